@@ -1,0 +1,1 @@
+"""nbwatch learns from folders of examples and files new documents by itself."""

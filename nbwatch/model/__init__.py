@@ -1,0 +1,1 @@
+"""Counts, scoring, calibration and evaluation. No I/O, clock or logger."""

@@ -1,0 +1,49 @@
+"""Many documents as flat arrays, so that numpy can work on them together."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nbwatch.model.document import MAX_TERMS, Document
+
+Terms = NDArray[np.uint64]
+Integers = NDArray[np.int64]
+Floats = NDArray[np.float64]
+
+LOW_MASK = np.uint64(MAX_TERMS)
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Document `i` owns entries `offsets[i]:offsets[i + 1]`, and has at least one."""
+
+    terms: Terms
+    counts: Integers
+    offsets: Integers
+
+    @classmethod
+    def of(cls, documents: Sequence[Document]) -> Self:
+        entries = np.frombuffer(b"".join(documents), np.uint64)
+        offsets = np.cumsum([0, *map(len, documents)]) // entries.itemsize
+        return cls(entries & ~LOW_MASK, (entries & LOW_MASK).astype(np.int64), offsets)
+
+    def sum(self, values: NDArray[np.generic]) -> Floats:
+        """Add up one value an entry into one value a document."""
+        return np.add.reduceat(values, self.offsets[:-1], dtype=np.float64)
+
+    def spread(self, values: NDArray[np.generic]) -> NDArray[np.generic]:
+        """Repeat one value a document for each of its entries."""
+        return np.repeat(values, np.diff(self.offsets), axis=0)
+
+
+def runs(documents: Sequence[Document], entries: int) -> Iterator[slice]:
+    """Cut `documents` into runs of about `entries` entries, to bound the memory of each step."""
+    start = size = 0
+    for end, document in enumerate(documents, 1):
+        size += len(document) // 8
+        if size >= entries or end == len(documents):
+            yield slice(start, end)
+            start, size = end, 0

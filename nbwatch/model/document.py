@@ -1,0 +1,38 @@
+"""A document as the model sees it: how often each of its terms occurs.
+
+It is a run of 64-bit integers, one for each distinct term: a 48-bit hash of the term, then a 16-bit
+count. With hashes, workers need no shared vocabulary and the model stores no words. Nothing here
+imports numpy, which keeps workers small.
+"""
+
+from array import array
+from collections import Counter
+from collections.abc import Iterable
+from hashlib import blake2b
+from itertools import islice
+from operator import add
+from typing import NamedTuple
+
+Document = bytes
+
+LOW_BITS = 16
+MAX_TERMS = 2**LOW_BITS - 1
+
+
+class Example(NamedTuple):
+    """One content under one label. A negative number of `copies` takes it away."""
+
+    label: str
+    document: Document
+    copies: int = 1
+
+
+def hash_term(term: str) -> int:
+    """The number that stands for `term`. Its low bits are zero."""
+    return int.from_bytes(blake2b(term.encode(), digest_size=6).digest()) << LOW_BITS
+
+
+def pack(terms: Iterable[int]) -> Document:
+    """Count the first `MAX_TERMS` hashed terms of a text."""
+    counts = Counter(islice(terms, MAX_TERMS))
+    return array("Q", map(add, counts, counts.values())).tobytes()
