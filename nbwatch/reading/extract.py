@@ -1,20 +1,19 @@
-"""Bytes to text. Content alone decides the format."""
+"""Bytes to text. Content alone decides the format, and every failure becomes a reason.
 
-from collections.abc import Callable
+Any change to the text that a file yields must raise `VERSION`, which has files read again.
+"""
 
-from nbwatch.reading.limits import MAX_CHARACTERS
-from nbwatch.reading.unreadable import UnreadableError
+from nbwatch.reading.formats.reading import Ocr, Reading
+
+__all__ = ["VERSION", "Ocr", "extract_text"]
 
 VERSION = 1
 
-Ocr = Callable[[bytes], str]
-
 
 def extract_text(data: bytes, ocr: Ocr) -> str:
-    try:
-        text = data.decode()[:MAX_CHARACTERS]
-    except UnicodeDecodeError:
-        raise UnreadableError("unsupported", "not a kind of document that nbwatch reads") from None
-    if not text or text.isspace():
-        raise UnreadableError("no-text", "the file holds no text")
-    return text
+    """The first `MAX_CHARACTERS` of a document, never blank; or `UnreadableError`.
+
+    `ocr` gets one image or textless page a call, as the same bytes each time the file is read.
+    An `OcrDeferredError` that it raises passes through.
+    """
+    return Reading(ocr).text(data)

@@ -1,9 +1,12 @@
 """How much of a file is read. Each limit sits above what people really bring."""
 
+# Beyond these a file is refused.
 MAX_BYTES = 256 * 2**20
-MAX_CHARACTERS = 500_000  # the first part of a longer document stands for the whole
-MAX_PAGES = 2_000  # later pages are not looked at
-MAX_OCR_PAGES = 50  # later scanned pages and images of one file are not recognised
-MAX_UNPACKED_BYTES = 512 * 2**20
-MAX_DEPTH = 20  # attachments within attachments
+MAX_UNPACKED_BYTES = 512 * 2**20  # over a file and all its attachments
+MAX_DEPTH = 50  # parts and attachments within each other
 MAX_PIXELS = 150_000_000  # A3 at 600 dpi has 70 million
+
+# Beyond these the first part of a document stands for the whole.
+MAX_CHARACTERS = 500_000
+MAX_PAGES = 2_000
+MAX_OCR_PAGES = 50  # over a file and all its attachments

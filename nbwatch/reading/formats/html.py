@@ -1,0 +1,34 @@
+"""HTML: what a reader of the page would see, and its title."""
+
+import re
+from collections.abc import Iterator
+
+from selectolax.lexbor import LexborHTMLParser
+
+from nbwatch.reading.formats.plain import codec, decode
+from nbwatch.reading.formats.reading import Reading
+
+_CHARSET = re.compile(rb"""<meta[^<>]+charset=["']?([\w-]+)""", re.IGNORECASE)
+# XHTML may close these at once, which an HTML parser takes as opening them for good.
+_SELF_CLOSED = re.compile(r"<(?:title|script|style|textarea|iframe)\b[^<>]*/>", re.IGNORECASE)
+_UNSEEN = ["script", "style", "template", "noscript", "noembed", "noframes", "iframe", "xml", "rt"]
+_BREAKS_WORDS = (
+    ":not(a, abbr, b, bdi, big, cite, code, del, em, font, i, ins, mark, ruby, s, small, span,"
+    " strong, sub, tt, u, wbr, html)"
+)
+
+
+def read(data: bytes, reading: Reading) -> Iterator[str]:
+    yield visible_text(data)
+
+
+def visible_text(data: bytes, declared: str | None = None) -> str:
+    if not declared and (meta := _CHARSET.search(data)):
+        declared = codec(meta[1].decode())
+    tree = LexborHTMLParser(_SELF_CLOSED.sub("", decode(data, declared)))
+    tree.strip_tags(_UNSEEN)
+    for node in tree.css(_BREAKS_WORDS):
+        node.insert_before("\n")
+        node.insert_after("\n")
+    lines = tree.root.text().splitlines() if tree.root else []
+    return "\n".join(filter(None, map(str.strip, lines)))

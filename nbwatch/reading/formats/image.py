@@ -1,0 +1,78 @@
+"""Scans and photos: each page is made upright, grey and evenly lit, and goes to OCR."""
+
+import warnings
+from collections.abc import Iterator
+from io import BytesIO
+
+from PIL import Image, ImageFilter, ImageMath, ImageOps
+
+from nbwatch.reading.formats.reading import Reading
+from nbwatch.reading.limits import MAX_PIXELS
+from nbwatch.reading.unreadable import UnreadableError
+
+OCR_PIXELS = 12_000_000  # A4 at 350 dpi; more only slows OCR down
+
+_FORMATS = ["PNG", "JPEG", "TIFF", "GIF", "WEBP", "BMP"]
+_COARSE_PIXELS = 2_000_000  # screenshots and the like, whose letters are too small for OCR
+_LOGO_PIXELS = 400_000
+
+Image.MAX_IMAGE_PIXELS = None  # MAX_PIXELS is checked instead, for every page
+
+
+def read(data: bytes, reading: Reading) -> Iterator[str]:
+    image = Image.open(BytesIO(data), formats=_FORMATS)
+    if reading.inline and image.width * image.height < _LOGO_PIXELS:
+        return
+    if image.format == "PNG" and b"IEND\xaeB`\x82" not in data:
+        raise UnreadableError("damaged", "the image is cut short")
+    for index in range(min(_page_count(image), reading.ocr_pages_left)):
+        image.seek(index)
+        if image.width * image.height > MAX_PIXELS:
+            raise UnreadableError("too-large", f"the image has over {MAX_PIXELS:,} pixels")
+        yield recognise(_grey(image), reading)
+
+
+def recognise(page: Image.Image, reading: Reading) -> str:
+    """`page` is in mode L. One of a single shade needs no OCR."""
+    if page.getcolors(1):
+        return ""
+    output = BytesIO()
+    _evenly_lit(page).save(output, "PPM")
+    return reading.recognise(output.getvalue())
+
+
+def _page_count(image: Image.Image) -> int:
+    if image.format != "TIFF":  # other frames are animation or previews
+        return 1
+    with warnings.catch_warnings():  # Pillow only warns when the list of pages breaks off
+        warnings.filterwarnings("error", "(?i).*(corrupt exif|truncated)")
+        return getattr(image, "n_frames", 1)
+
+
+def _grey(image: Image.Image) -> Image.Image:
+    across_dpi, down_dpi = image.info.get("dpi", (1, 1))
+    stretch = 2 if across_dpi > 1.5 * down_dpi > 0 else 1  # a fax has half as many rows
+    if image.mode.startswith("I;16"):
+        page = image.convert("I").point(lambda value: value / 256).convert("L")
+    elif image.has_transparency_data:
+        page = Image.new("L", image.size, "white")
+        page.paste(shades := image.convert("RGBA"), mask=shades)
+        page.info = image.info
+    else:
+        page = image.convert("L")
+    pixels = page.width * page.height * stretch
+    scale = 2 if pixels < _COARSE_PIXELS else min(1, (OCR_PIXELS / pixels) ** 0.5)
+    size = (max(1, round(page.width * scale)), max(1, round(page.height * scale * stretch)))
+    return ImageOps.exif_transpose(page.resize(size))
+
+
+def _evenly_lit(page: Image.Image) -> Image.Image:
+    """Divides by the paper's brightness, since tesseract has one threshold for a whole page."""
+    paper = page.reduce(max(1, max(page.size) // 150)).filter(ImageFilter.MaxFilter(7))
+    paper = paper.filter(ImageFilter.BoxBlur(2)).point(lambda shade: max(shade, 64))
+    even: Image.Image = ImageMath.lambda_eval(
+        lambda given: given["page"] * 255 / given["paper"],
+        page=page,
+        paper=paper.resize(page.size, Image.Resampling.BILINEAR),
+    )
+    return even.convert("L")

@@ -1,0 +1,73 @@
+"""EML, Maildir and mbox files: sender, subject, body and attachments, and no other header."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from email import message_from_bytes
+from email.errors import CloseBoundaryNotFoundDefect, HeaderParseError
+from email.header import decode_header
+from email.message import Message
+from typing import cast
+
+from nbwatch.reading.formats.plain import codec, decode
+from nbwatch.reading.formats.reading import Reading
+from nbwatch.reading.unreadable import UnreadableError
+
+_NEXT_IN_MBOX = re.compile(rb"\n(?=From \S+ .*\d\d:\d\d.*\n[!-9;-~]+:)")
+_MACHINERY = re.compile(r"signature|pgp-|delivery-status|rfc822-headers|text/css|javascript")
+
+
+def read(data: bytes, reading: Reading) -> Iterator[str]:
+    data = data.removeprefix(b"\xef\xbb\xbf").lstrip()
+    for raw in _NEXT_IN_MBOX.split(data) if data.startswith(b"From ") else [data]:
+        mail = message_from_bytes(raw)
+        unclosed = any(isinstance(defect, CloseBoundaryNotFoundDefect) for defect in mail.defects)
+        yield from _text(mail, reading, [*mail.walk()][-1] if unclosed else None)
+
+
+def _text(part: Message, reading: Reading, cut_part: Message | None) -> Iterator[str]:
+    yield _header(part, "From")
+    yield _header(part, "Subject")
+    kind = part.get_content_type()
+    if kind == "multipart/encrypted" or part.get_param("smime-type") == "enveloped-data":
+        raise UnreadableError("password", "the mail is encrypted")
+    if _MACHINERY.search(kind):
+        return
+    if not part.is_multipart():
+        yield _content(part, reading, cut=part is cut_part)
+        return
+    children = cast("list[Message]", part.get_payload())
+    with reading.nested():
+        if kind != "multipart/alternative":
+            for child in children:
+                yield from _text(child, reading, cut_part)
+        else:  # one counts; the plain one is at times only a pointer to the HTML
+            versions = ("\n".join(_text(child, reading, cut_part)) for child in children)
+            yield max(versions, key=_wordiness, default="")
+
+
+def _wordiness(text: str) -> int:
+    return sum(len(word) for word in text.split() if "://" not in word)
+
+
+def _content(part: Message, reading: Reading, *, cut: bool) -> str:
+    data = cast("bytes", part.get_payload(decode=True))
+    kind, declared = part.get_content_type(), codec(part.get_content_charset())
+    with suppress(UnreadableError):
+        if kind == "text/html":
+            from nbwatch.reading.formats.html import visible_text
+
+            return visible_text(data, declared)
+        if kind == "text/plain" and not part.get_filename():
+            return decode(data, declared)
+    inline = "Content-ID" in part or part.get_content_disposition() != "attachment"
+    return reading.attachment(data, inline=inline, last_of_cut_file=cut)
+
+
+def _header(part: Message, name: str) -> str:
+    with suppress(UnreadableError, HeaderParseError):
+        return "".join(
+            run if isinstance(run, str) else decode(run, codec(charset))
+            for run, charset in decode_header(part.get(name, ""))
+        )
+    return ""
