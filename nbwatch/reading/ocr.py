@@ -10,7 +10,8 @@ from nbwatch.reading.unreadable import UnreadableError
 from nbwatch.service.linux import die_with_parent
 
 _IMAGE = re.compile(rb"\x89PNG\r\n|\xff\xd8\xff|II\*\0|MM\0\*|P[1-6]\s")
-_MIN_CONFIDENCE = 30  # of 100, for a word to count
+_OPTIONS = ["--psm", "1", "-c", "tessedit_create_tsv=1"]  # mode 1 finds which way is up
+_MIN_CONFIDENCE = 10  # of 100, for a word to count
 _SURE_CONFIDENCE = 80
 _MIN_SURE_LETTERS = 4  # foliage and brickwork give a few short "words" too
 _UNSPACED = r"[\u0e00-\u0eff\u3040-\u30ff\u4e00-\u9fff]"
@@ -36,8 +37,7 @@ def recognise(image: bytes, languages: Sequence[str]) -> str:
     if not _IMAGE.match(image):  # tesseract would take anything else for a list of files to open
         raise UnreadableError("unsupported", "not an image that OCR can read")
     _require(languages)
-    options = ["-l", "+".join(languages), "--psm", "1", "-c", "tessedit_create_tsv=1"]
-    result = _tesseract("stdin", "stdout", *options, image=image)
+    result = _tesseract("stdin", "stdout", "-l", "+".join(languages), *_OPTIONS, image=image)
     if result.returncode:
         raise UnreadableError("damaged", f"tesseract failed with status {result.returncode}")
     return _confident_text(result.stdout.decode(errors="replace"))

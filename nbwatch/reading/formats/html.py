@@ -7,6 +7,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from nbwatch.reading.formats.plain import codec, decode
 from nbwatch.reading.formats.reading import Reading
+from nbwatch.reading.limits import MAX_HTML_TAGS
 
 _CHARSET = re.compile(rb"""<meta[^<>]+charset=["']?([\w-]+)""", re.IGNORECASE)
 # XHTML may close these at once, which an HTML parser takes as opening them for good.
@@ -25,7 +26,8 @@ def read(data: bytes, reading: Reading) -> Iterator[str]:
 def visible_text(data: bytes, declared: str | None = None) -> str:
     if not declared and (meta := _CHARSET.search(data)):
         declared = codec(meta[1].decode())
-    tree = LexborHTMLParser(_SELF_CLOSED.sub("", decode(data, declared)))
+    source = "<".join(decode(data, declared).split("<", MAX_HTML_TAGS)[:MAX_HTML_TAGS])
+    tree = LexborHTMLParser(_SELF_CLOSED.sub("", source))
     tree.strip_tags(_UNSEEN)
     for node in tree.css(_BREAKS_WORDS):
         node.insert_before("\n")

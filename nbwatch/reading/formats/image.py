@@ -1,8 +1,9 @@
-"""Scans and photos: each page is made upright, grey and evenly lit, and goes to OCR."""
+"""Scans and photos: each page is made grey, evenly lit and level, and goes to OCR."""
 
 import warnings
 from collections.abc import Iterator
 from io import BytesIO
+from itertools import pairwise
 
 from PIL import Image, ImageFilter, ImageMath, ImageOps
 
@@ -15,6 +16,7 @@ OCR_PIXELS = 12_000_000  # A4 at 350 dpi; more only slows OCR down
 _FORMATS = ["PNG", "JPEG", "TIFF", "GIF", "WEBP", "BMP"]
 _COARSE_PIXELS = 2_000_000  # screenshots and the like, whose letters are too small for OCR
 _LOGO_PIXELS = 400_000
+_TILTS_DEGREES = (*range(-20, -2), *range(3, 21))  # tesseract copes with less
 
 Image.MAX_IMAGE_PIXELS = None  # MAX_PIXELS is checked instead, for every page
 
@@ -37,7 +39,7 @@ def recognise(page: Image.Image, reading: Reading) -> str:
     if page.getcolors(1):
         return ""
     output = BytesIO()
-    _evenly_lit(page).save(output, "PPM")
+    _level(_evenly_lit(page)).save(output, "PPM")
     return reading.recognise(output.getvalue())
 
 
@@ -76,3 +78,20 @@ def _evenly_lit(page: Image.Image) -> Image.Image:
         paper=paper.resize(page.size, Image.Resampling.BILINEAR),
     )
     return even.convert("L")
+
+
+def _level(page: Image.Image) -> Image.Image:
+    """Undoes a tilt: lines of text are level when neighbouring rows differ most in shade."""
+    sketch = page.reduce(max(1, max(page.size) // 400))
+
+    def stripes(degrees: int) -> int:
+        turned = sketch.rotate(degrees, fillcolor="white")
+        rows, columns = turned.reduce((turned.width, 1)), turned.reduce((1, turned.height))
+        return max(  # the page may also lie on its side
+            sum((a - b) ** 2 for a, b in pairwise(shades.tobytes())) for shades in (rows, columns)
+        )
+
+    tilt = max(_TILTS_DEGREES, key=stripes)
+    if stripes(tilt) <= 2 * stripes(0):  # a word or two gives no clear direction
+        return page
+    return page.rotate(tilt, Image.Resampling.BICUBIC, expand=True, fillcolor="white")

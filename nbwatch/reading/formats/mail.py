@@ -14,13 +14,17 @@ from nbwatch.reading.formats.reading import Reading
 from nbwatch.reading.unreadable import UnreadableError
 
 _NEXT_IN_MBOX = re.compile(rb"\n(?=From \S+ .*\d\d:\d\d.*\n[!-9;-~]+:)")
-_MACHINERY = re.compile(r"signature|pgp-|delivery-status|rfc822-headers|text/css|javascript")
+_PADDED_SOFT_BREAK = re.compile(r"=[ \t]+(?=\r?\n)")
+_ENCRYPTED = re.compile("multipart/encrypted|enveloped-data", re.IGNORECASE)
+_MACHINERY = re.compile("encrypted|pkcs7|pgp-|delivery-status|rfc822-headers|text/css|javascript")
 
 
 def read(data: bytes, reading: Reading) -> Iterator[str]:
     data = data.removeprefix(b"\xef\xbb\xbf").lstrip()
-    for raw in _NEXT_IN_MBOX.split(data) if data.startswith(b"From ") else [data]:
-        mail = message_from_bytes(raw)
+    sources = _NEXT_IN_MBOX.split(data) if data.startswith(b"From ") else [data]
+    for mail in map(message_from_bytes, sources):
+        if len(sources) == 1 and _ENCRYPTED.search(_header(mail, "Content-Type")):
+            raise UnreadableError("password", "the mail is encrypted; save a decrypted copy")
         unclosed = any(isinstance(defect, CloseBoundaryNotFoundDefect) for defect in mail.defects)
         yield from _text(mail, reading, [*mail.walk()][-1] if unclosed else None)
 
@@ -29,8 +33,6 @@ def _text(part: Message, reading: Reading, cut_part: Message | None) -> Iterator
     yield _header(part, "From")
     yield _header(part, "Subject")
     kind = part.get_content_type()
-    if kind == "multipart/encrypted" or part.get_param("smime-type") == "enveloped-data":
-        raise UnreadableError("password", "the mail is encrypted")
     if _MACHINERY.search(kind):
         return
     if not part.is_multipart():
@@ -51,6 +53,11 @@ def _wordiness(text: str) -> int:
 
 
 def _content(part: Message, reading: Reading, *, cut: bool) -> str:
+    if _header(part, "Content-Transfer-Encoding").strip().lower() == "quoted-printable":
+        # RFC 2045 lets relays pad lines, but Python then misses the "=" that joins two of them.
+        payload = cast("str", part.get_payload())
+        if payload.isascii():
+            part.set_payload(_PADDED_SOFT_BREAK.sub("=", payload))
     data = cast("bytes", part.get_payload(decode=True))
     kind, declared = part.get_content_type(), codec(part.get_content_charset())
     with suppress(UnreadableError):

@@ -21,26 +21,24 @@ _LINE_END_HYPHEN = re.compile(r"[\x02\ufffe]")
 
 
 def read(data: bytes, reading: Reading) -> Iterator[str]:
-    no_ocr: UnreadableError | None = None
+    """A page that is broken, or needs OCR that is missing, matters only if no other has text."""
+    failure: Exception | None = None
     has_text = False
     with closing(_open(data)) as document:
         document.init_forms()
         for index in range(min(len(document), MAX_PAGES)):
-            with closing(_page(document, index)) as page:
-                text = page.get_textpage().get_text_range()
-                text = _LINE_END_HYPHEN.sub("", text).replace("\r\n", "\n").strip()
-                garbled = len(_UNMAPPED.findall(text)) > len(text) / 4
-                text = "" if garbled else text
-                if _is_usable(text, page):
-                    has_text = True
-                elif reading.ocr_pages_left and not no_ocr:
-                    try:
+            text = ""
+            try:
+                with closing(_page(document, index)) as page:
+                    text = _own_text(page)
+                    if reading.ocr_pages_left and not _is_usable(text, page):
                         text = _recognise(page, reading) or text
-                    except UnreadableError as error:
-                        no_ocr = error
+                has_text = has_text or bool(text)
+            except (PdfiumError, UnreadableError) as error:
+                failure = error
             yield text
-    if no_ocr and not has_text:
-        raise no_ocr
+    if failure and not has_text:
+        raise failure
 
 
 def _open(data: bytes) -> PdfDocument:
@@ -64,6 +62,12 @@ def _page(document: PdfDocument, index: int) -> PdfPage:
         return page
     page.close()
     return document[index]
+
+
+def _own_text(page: PdfPage) -> str:
+    """Empty where the fonts do not say which letters they draw."""
+    text = _LINE_END_HYPHEN.sub("", page.get_textpage().get_text_range()).strip()
+    return "" if len(_UNMAPPED.findall(text)) > len(text) / 4 else text.replace("\r\n", "\n")
 
 
 def _is_usable(text: str, page: PdfPage) -> bool:

@@ -1,0 +1,36 @@
+"""Other people's documents, whose licences keep them outside the project."""
+
+import csv
+import re
+import unicodedata
+from functools import partial
+from pathlib import Path
+
+import pytest
+
+from nbwatch.reading import ocr
+from nbwatch.reading.extract import extract_text
+from nbwatch.reading.unreadable import UnreadableError
+
+EXPECTED = Path(__file__).parents[3] / "shared" / "documents" / "expected.tsv"
+if not EXPECTED.exists():
+    pytest.skip("no sample documents beside the project", allow_module_level=True)
+ROWS = list(csv.DictReader(EXPECTED.read_text("utf-8").splitlines(), delimiter="\t"))
+
+
+@pytest.mark.parametrize("row", ROWS, ids=lambda row: row["file"])
+def test_a_document_gives_what_is_expected(row):
+    if row["needs_ocr"] == "yes" and not ocr.available():
+        pytest.skip("tesseract-ocr is not installed")
+    data = EXPECTED.with_name(row["file"]).read_bytes()
+    read = partial(extract_text, data, partial(ocr.recognise, languages=["eng"]))
+    if row["expect"].startswith("unreadable:"):
+        with pytest.raises(UnreadableError, match=f"^{row['expect'].partition(':')[2]}"):
+            read()
+        return
+    text = unicodedata.normalize("NFKC", read()).lower()
+    for word in row["expect"].split():
+        is_cjk = unicodedata.east_asian_width(word[0]) == "W"
+        assert word in (text if is_cjk else re.findall(r"\w+", text))
+    assert "{\\rtf" not in text
+    assert "<script" not in text
