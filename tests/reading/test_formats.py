@@ -154,7 +154,7 @@ def test_mail_gives_sender_subject_body_and_readable_attachments(make):
             b"From a@b Mon May  3 10:00:00 2021\nMessage-ID: <1@a>\nFrom: A\n\none\n\n" * 2,
             "A one " * 2,
         ),
-        (MIME + b"Content-Transfer-Encoding: quoted-printable\n\nsch=C3= \n=B6n", "schön"),
+        (MIME + b"Content-Transfer-Encoding: quoted-printable \n\nsch=C3= \n=B6n", "schön"),
         (MIME + b"Content-Type: text/plain; charset=nonsense\n\nbody", "body"),
         (
             MIME + "Content-Type: text/plain; charset=iso-2022-jp\n\n請求".encode("iso2022_jp"),

@@ -53,12 +53,7 @@ def _wordiness(text: str) -> int:
 
 
 def _content(part: Message, reading: Reading, *, cut: bool) -> str:
-    if _header(part, "Content-Transfer-Encoding").strip().lower() == "quoted-printable":
-        # RFC 2045 lets relays pad lines, but Python then misses the "=" that joins two of them.
-        payload = cast("str", part.get_payload())
-        if payload.isascii():
-            part.set_payload(_PADDED_SOFT_BREAK.sub("=", payload))
-    data = cast("bytes", part.get_payload(decode=True))
+    data = _payload(part)
     kind, declared = part.get_content_type(), codec(part.get_content_charset())
     with suppress(UnreadableError):
         if kind == "text/html":
@@ -69,6 +64,15 @@ def _content(part: Message, reading: Reading, *, cut: bool) -> str:
             return decode(data, declared)
     inline = "Content-ID" in part or part.get_content_disposition() != "attachment"
     return reading.attachment(data, inline=inline, last_of_cut_file=cut)
+
+
+def _payload(part: Message) -> bytes:
+    """Relays may pad lines with blanks, which the email package does not look past."""
+    if encoding := _header(part, "Content-Transfer-Encoding").strip().lower():
+        part.replace_header("Content-Transfer-Encoding", encoding)
+    if encoding == "quoted-printable" and (source := cast("str", part.get_payload())).isascii():
+        part.set_payload(_PADDED_SOFT_BREAK.sub("=", source))
+    return cast("bytes", part.get_payload(decode=True))
 
 
 def _header(part: Message, name: str) -> str:
