@@ -38,8 +38,8 @@ def combine(cells: Cells) -> Cells:
 
 
 def terms_of(cells: Cells) -> Terms:
-    terms = cells["key"] & ~LOW_MASK
-    return terms[_starts(terms)]
+    terms: Terms = cells["key"] & ~LOW_MASK
+    return terms.take(_starts(terms))
 
 
 def index(cells: Cells) -> Lookup:

@@ -1,0 +1,3 @@
+from nbwatch.cli.main import main
+
+main()

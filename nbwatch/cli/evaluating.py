@@ -1,0 +1,107 @@
+"""`evaluate`."""
+
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+import click
+
+from nbwatch.cli.terminal import complain, counted, progress_bar, say, say_json, say_table
+from nbwatch.cli.workspace import Workspace, json_option, open_model, workspace_options
+from nbwatch.errors import SettingsError
+
+if TYPE_CHECKING:
+    from nbwatch.insight.assessment import Assessment
+
+_WIDEST_MATRIX = 20
+_SHOWN = 15
+
+
+@click.command()
+@workspace_options
+@click.option("--html", type=click.Path(dir_okay=False), help="Also write a page with charts.")
+@click.option("--compare", is_flag=True, help="Add scikit-learn's models, on the same folds.")
+@json_option
+def evaluate(workspace: Workspace, html: str | None, compare: bool, as_json: bool) -> None:
+    """Cross-validate the model on your own training tree."""
+    if compare and find_spec("sklearn") is None:
+        raise SettingsError(
+            "--compare needs scikit-learn: install nbwatch with its [compare] extra"
+        )
+    model = open_model(workspace.settings(), few_files=True)
+
+    from nbwatch.insight.assessment import assess, words_by_label
+
+    with progress_bar("Evaluating") as progress:
+        assessment = assess(model.judge, progress)
+    if compare:
+        from nbwatch.insight import comparison
+
+        with progress_bar("Comparing", fewest=1) as progress:
+            for done, contender in enumerate(comparison.compare(assessment), 1):
+                assessment.comparison.append(contender)
+                progress(done, comparison.CONTENDERS - done)
+    if as_json:
+        say_json(assessment.as_json())
+    else:
+        _say_assessment(assessment)
+    if html:
+        from nbwatch.insight.page import render_page
+
+        page = render_page(assessment, words_by_label(assessment, model.judge, model.lanes))
+        with open(html, "w", encoding="utf-8") as file:
+            file.write(page)
+        complain(f"wrote {html}")
+
+
+def _say_assessment(assessment: "Assessment") -> None:
+    from nbwatch.insight import tables
+    from nbwatch.insight.assessment import ENOUGH_EXAMPLES
+
+    examples, folds = (
+        counted(len(assessment.paths), "example"),
+        counted(len(assessment.folds), "fold"),
+    )
+    say(
+        f"Accuracy {tables.share(assessment.accuracy)} on {examples} ({assessment.model} model, {folds})",
+        bold=True,
+    )
+    say()
+    say_table(tables.label_table(assessment), "<>>>", indent=2)
+    _say_confusion(assessment)
+    _heading("Share sorted, and share of those right, by threshold")
+    say_table(tables.threshold_table(assessment), "<>>", indent=2)
+    if few := assessment.too_few():
+        _heading(f"Labels with too few examples (under {ENOUGH_EXAMPLES})")
+        say(f"  {', '.join(few)}")
+    if suspects := len(misfiled := tables.misfiled_table(assessment)) - 1:
+        _heading("Examples that look misfiled")
+        say_table(misfiled[: _SHOWN + 1], "<<>", indent=2)
+        if suspects > _SHOWN:
+            say(f"  and {suspects - _SHOWN:,} more; --json lists them all")
+    if assessment.comparison:
+        _heading("Other models, on the same terms and folds")
+        say_table(tables.comparison_table(assessment), "<>>", indent=2)
+
+
+def _say_confusion(assessment: "Assessment") -> None:
+    labels, matrix = assessment.outcomes.labels, assessment.outcomes.confusion().tolist()
+    if len(labels) <= _WIDEST_MATRIX:
+        _heading("Confusion matrix: a row for each true label, a column for each guess")
+        rows = [
+            (n + 1, labels[n], *(count or "." for count in row)) for n, row in enumerate(matrix)
+        ]
+        say_table([("", "", *range(1, len(labels) + 1)), *rows], "><" + ">" * len(labels), 2)
+        return
+    _heading("Largest mistakes in the confusion matrix; --html and --json give all of it")
+    mistakes = [
+        (count, truth, "taken for", guess)
+        for truth, row in zip(labels, matrix, strict=True)
+        for guess, count in zip(labels, row, strict=True)
+        if count and guess != truth
+    ]
+    say_table(sorted(mistakes, reverse=True)[:_SHOWN], ">", indent=2)
+
+
+def _heading(title: str) -> None:
+    say()
+    say(title, bold=True)

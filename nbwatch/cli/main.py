@@ -1,0 +1,66 @@
+"""The `nbwatch` command, and the one place where errors become exit statuses."""
+
+import io
+import os
+import signal
+import sys
+from typing import Any
+
+import click
+
+from nbwatch import __version__
+from nbwatch.cli import classifying, evaluating, reviewing, running, setting_up, status
+from nbwatch.cli.terminal import complain
+from nbwatch.errors import NbwatchError, SettingsError, describe
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (NbwatchError, OSError) as error:
+            complain(describe(error) if isinstance(error, OSError) else str(error))
+            ctx.exit(2 if isinstance(error, SettingsError) else 1)
+
+
+@click.group(
+    cls=_Commands,
+    commands=[
+        setting_up.demo,
+        setting_up.init,
+        running.run,
+        status.status,
+        reviewing.history,
+        reviewing.undo,
+        reviewing.confirm,
+        reviewing.retry,
+        classifying.classify,
+        classifying.explain,
+        classifying.text,
+        evaluating.evaluate,
+        running.batch,
+        setting_up.template,
+    ],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="Exit status: 0 fine, 1 failed, 2 wrong usage or config.",
+)
+@click.version_option(__version__, prog_name="nbwatch", message="%(prog)s %(version)s")
+def nbwatch() -> None:
+    """Learn from folders of examples, and file new documents by itself.
+
+    Put examples in train/LABEL/ and start `nbwatch run`. Files dropped in inbox/ then go to
+    sorted/LABEL/, or to unsure/. Move one to another label, and that is learned.
+    """
+
+
+def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads only cost us time and memory
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # clean up on the way
+    nbwatch(prog_name="nbwatch")

@@ -1,0 +1,1 @@
+"""The daemon: its lock, its wiring, its task group and its signals."""

@@ -1,0 +1,1 @@
+"""A sample household, and the real daemon at work on it."""

@@ -1,0 +1,14 @@
+"""Errors that end a command with one clear line instead of a traceback."""
+
+
+class NbwatchError(Exception):
+    """The message says what failed, on which path, why, and what to do."""
+
+
+class SettingsError(NbwatchError):
+    """The arguments, the config or the folders they name cannot work."""
+
+
+def describe(error: OSError) -> str:
+    cause = error.strerror or str(error)
+    return f"{error.filename}: {cause}" if isinstance(error.filename, str) else cause

@@ -1,0 +1,1 @@
+"""Seeing why: the words that decide, and how good the model is on its own tree."""

@@ -1,0 +1,50 @@
+"""An assessment's tables, with a heading row first: the same for the terminal and the page."""
+
+from nbwatch.insight.assessment import Assessment
+
+Table = list[tuple[object, ...]]
+
+
+def share(value: float | None) -> str:
+    return "-" if value is None else f"{value:.1%}"
+
+
+def label_table(assessment: Assessment) -> Table:
+    return [
+        ("label", "examples", "precision", "recall"),
+        *(
+            (label, f"{score.examples:,}", share(score.precision), share(score.recall))
+            for label, score in assessment.by_label().items()
+        ),
+    ]
+
+
+def threshold_table(assessment: Assessment) -> Table:
+    cuts = map(assessment.outcomes.cut, assessment.thresholds)
+    return [
+        ("min_confidence", "sorted", "right", ""),
+        *(
+            (
+                f"{at:g}",
+                share(filed),
+                share(right),
+                "now" if at == assessment.min_confidence else "",
+            )
+            for at, filed, right in cuts
+        ),
+    ]
+
+
+def misfiled_table(assessment: Assessment) -> Table:
+    return [
+        ("example", "looks like", "confidence"),
+        *((m.file, m.looks_like, share(m.confidence)) for m in assessment.misfiled()),
+    ]
+
+
+def comparison_table(assessment: Assessment) -> Table:
+    ranked = sorted(assessment.comparison, key=lambda contender: -contender.accuracy)
+    return [
+        ("model", "accuracy", "seconds"),
+        *((name, share(accuracy), f"{seconds:.2f}") for name, accuracy, seconds in ranked),
+    ]

@@ -1,0 +1,90 @@
+"""Bytes to term counts: one function for examples and arrivals, here or on a cluster."""
+
+import re
+import unicodedata
+from typing import NamedTuple
+
+from nbwatch.model.document import Document
+from nbwatch.reading import extract, ocr, terms
+from nbwatch.reading.unreadable import UnreadableError
+from nbwatch.service.worker import deadline
+
+QUICK_SECONDS = 2
+PATIENT_SECONDS = 600
+
+
+class Recipe(NamedTuple):
+    """How to read."""
+
+    language: str
+    ocr_languages: tuple[str, ...]
+    phrases: tuple[str, ...] = ()
+    keep_text: bool = False
+
+    @property
+    def pipeline(self) -> str:
+        """Differs whenever the same bytes may give other counts."""
+        return f"{extract.VERSION} {terms.VERSION} {self.language} {'+'.join(self.ocr_languages)}"
+
+
+class Analysis(NamedTuple):
+    """`document` is empty exactly when `problem` says why the bytes are unreadable."""
+
+    document: Document = b""
+    problem: str = ""
+    phrases: tuple[str, ...] = ()
+    text: str = ""
+    used_ocr: bool = False
+    lacked_ocr: bool = False
+
+
+def analyse(data: bytes, recipe: Recipe, patient: bool) -> Analysis:
+    """Call only in a worker: overrunning kills the process. OCR is deferred unless `patient`."""
+    used_ocr = lacked_ocr = False
+
+    def recognise(image: bytes) -> str:
+        nonlocal used_ocr, lacked_ocr
+        if not patient:
+            raise ocr.OcrDeferredError
+        try:
+            text = ocr.recognise(image, recipe.ocr_languages)
+        except UnreadableError as error:
+            lacked_ocr |= error.reason == "needs-ocr"
+            raise
+        used_ocr = True
+        return text
+
+    with deadline(PATIENT_SECONDS if patient else QUICK_SECONDS):
+        try:
+            text = extract.extract_text(data, recognise)
+        except UnreadableError as error:
+            blank_scan = used_ocr and error.reason == "no-text"
+            return Analysis(problem=str(error), used_ocr=blank_scan, lacked_ocr=lacked_ocr)
+        analysis = analyse_text(text, recipe)
+    if used_ocr or lacked_ocr:
+        return analysis._replace(text=text, used_ocr=used_ocr, lacked_ocr=lacked_ocr)
+    return analysis
+
+
+def analyse_text(text: str, recipe: Recipe) -> Analysis:
+    document = terms.count_terms(text, recipe.language)
+    problem = "" if document else str(UnreadableError("no-text", "it holds no words to go by"))
+    phrases = _phrases_in(text, recipe.phrases) if recipe.phrases else ()
+    return Analysis(document, problem, phrases, text if recipe.keep_text else "")
+
+
+def _phrases_in(text: str, phrases: tuple[str, ...]) -> tuple[str, ...]:
+    """Whatever their letter case and spacing, but not inside a longer word."""
+    text = _flatten(text)
+    spaced_letter = r"[^\W\u0e00-\U0010ffff]"
+    inside_a_word = f"(?<={spaced_letter}){spaced_letter}"
+    return tuple(
+        phrase
+        for phrase in phrases
+        if (flat := _flatten(phrase)) in text
+        and re.search(f"(?!{inside_a_word}){re.escape(flat)}(?!{inside_a_word})", text)
+    )
+
+
+def _flatten(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().replace("’", "'").split())

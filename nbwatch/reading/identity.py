@@ -1,0 +1,77 @@
+"""Telling whether a file is still the same: cheaply by its signature, surely by its digest."""
+
+import os
+import stat
+from hashlib import sha256
+from io import FileIO
+from typing import NamedTuple
+
+from nbwatch.reading.limits import MAX_BYTES
+
+_SAMPLE_BYTES = 2**20
+
+
+class Signature(NamedTuple):
+    size: int
+    mtime_ns: int
+    inode: int
+    ctime_ns: int
+
+    @classmethod
+    def of(cls, status: os.stat_result) -> "Signature":
+        return cls._make((status.st_size, status.st_mtime_ns, status.st_ino, status.st_ctime_ns))
+
+    @classmethod
+    def parse(cls, text: str) -> "Signature":
+        return cls._make(map(int, text.split()))
+
+    def __str__(self) -> str:
+        return "%d %d %d %d" % self  # noqa: UP031 (the fastest way, and scans do little else)
+
+    def same_bytes(self, other: "Signature") -> bool:
+        """Compare what a move leaves unchanged."""
+        return self[:2] == other[:2]
+
+
+def signature_of(path: str, *, follow_links: bool = False) -> Signature | None:
+    """None unless a regular file is there."""
+    try:
+        status = os.stat(path, follow_symlinks=follow_links)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    return Signature.of(status) if stat.S_ISREG(status.st_mode) else None
+
+
+def open_regular(path: str, *, follow_links: bool = False) -> tuple[FileIO, Signature]:
+    """Open for reading, without hanging if a FIFO has taken the file's place."""
+    flags = os.O_NONBLOCK | (0 if follow_links else os.O_NOFOLLOW)
+    file = FileIO(path, opener=lambda name, mode: os.open(name, mode | flags))
+    status = os.fstat(file.fileno())
+    if not stat.S_ISREG(status.st_mode):
+        file.close()
+        raise OSError(0, "not a regular file", path)
+    return file, Signature.of(status)
+
+
+def load(file: FileIO, size: int) -> tuple[bytes | None, str]:
+    """The file's bytes and digest. One that is too large to read is known by its size and ends."""
+    if size <= MAX_BYTES:
+        data = file.readall()
+        return data, digest(data)
+    ends = [os.pread(file.fileno(), _SAMPLE_BYTES, at) for at in (0, size - _SAMPLE_BYTES)]
+    return None, digest(b"".join([b"%d" % size, *ends]))
+
+
+def digest(data: bytes) -> str:
+    return sha256(data).hexdigest()[:32]
+
+
+def digest_of(path: str) -> str:
+    file, signature = open_regular(path)
+    with file:
+        return load(file, signature.size)[1]
+
+
+def holds(path: str, content: str) -> bool:
+    """Whether a regular file with that digest is at `path`."""
+    return signature_of(path) is not None and digest_of(path) == content

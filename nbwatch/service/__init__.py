@@ -1,0 +1,1 @@
+"""What any long-running program needs from its host: logs, locks, workers, systemd."""

@@ -1,0 +1,58 @@
+"""Logs that suit where they go: coloured in a terminal, with priorities in the journal, or JSON."""
+
+import os
+import sys
+from typing import Literal, TextIO
+
+import structlog
+from structlog.typing import EventDict, FilteringBoundLogger, Processor
+
+from nbwatch.service.escaping import printable
+
+Log = FilteringBoundLogger
+LogFormat = Literal["auto", "json"]
+
+_PRIORITIES = {"debug": 7, "info": 6, "warning": 4, "error": 3, "critical": 2}
+_logfmt = structlog.processors.LogfmtRenderer(bool_as_flag=False)
+
+
+def open_log(style: LogFormat = "auto", level: str = "info", stream: TextIO | None = None) -> Log:
+    stream = stream or sys.stderr
+    stamped: list[Processor] = [
+        structlog.processors.add_log_level,
+        structlog.processors.TimeStamper("iso"),
+    ]
+    processors: list[Processor]
+    if style == "json":
+        processors = [*stamped, structlog.processors.JSONRenderer()]
+    elif _is_journal(stream):
+        processors = [_make_printable, _render_for_journal]
+    else:
+        console = structlog.dev.ConsoleRenderer(colors=stream.isatty(), sort_keys=False)
+        processors = [_make_printable, *stamped, console]
+    return _wrap(structlog.WriteLogger(stream), processors, level)
+
+
+def silent_log() -> Log:
+    return _wrap(structlog.ReturnLogger(), [], "critical")
+
+
+def _wrap(logger: object, processors: list[Processor], level: str) -> Log:
+    wrapper = structlog.make_filtering_bound_logger(level)
+    log: Log = structlog.wrap_logger(logger, processors, wrapper).bind()
+    return log
+
+
+def _is_journal(stream: TextIO) -> bool:
+    if "JOURNAL_STREAM" not in os.environ:
+        return False
+    stat = os.fstat(stream.fileno())
+    return os.environ["JOURNAL_STREAM"] == f"{stat.st_dev}:{stat.st_ino}"
+
+
+def _make_printable(_logger: object, _method: str, event: EventDict) -> EventDict:
+    return {key: printable(value) if type(value) is str else value for key, value in event.items()}
+
+
+def _render_for_journal(logger: object, method: str, event: EventDict) -> str:
+    return f"<{_PRIORITIES[method]}>{event.pop('event')} {_logfmt(logger, method, event)}"

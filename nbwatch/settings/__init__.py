@@ -1,0 +1,1 @@
+"""The config: one schema, from which come validation and the commented example."""

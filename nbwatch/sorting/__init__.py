@@ -1,0 +1,1 @@
+"""Deciding, journalling, moving and appending; corrections; undo."""

@@ -1,0 +1,77 @@
+"""What each kind of delivery means for the ledger."""
+
+import os
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+from nbwatch.reading.identity import Signature
+from nbwatch.settings.schema import Settings
+from nbwatch.sorting.transfer import Transfer
+from nbwatch.store.ledger import Entry, Filed, Ledger, LeftBehind
+
+_LESSON = ("taught", "lesson", "lesson_digest")
+
+
+class Intent(NamedTuple):
+    """A transfer, and the entry that records it. An empty target moves nothing."""
+
+    entry: Entry
+    transfer: Transfer
+    filed_id: int | None = None
+    may_merge: bool = False  # a file with the same content at the target counts as this one
+
+    @property
+    def has_row(self) -> bool:
+        return self.entry.event in ("sorted", "retried")
+
+
+def folder_inode(folder: str) -> str:
+    try:
+        return str(os.stat(folder).st_ino)
+    except OSError:
+        return ""
+
+
+def write_up(
+    settings: Settings,
+    ledger: Ledger,
+    placed: Sequence[tuple[Intent, Signature | None]],
+    remaining: set[str],
+) -> None:
+    """Takes intents with their signatures at the target, and the sources that are still there."""
+    inode_of = cache(folder_inode)
+    filed, left = [], []
+    for (entry, transfer, filed_id, merged), arrived in placed:
+        before = ledger.filed(filed_id) if filed_id else None
+        if entry.event == "undone":
+            ledger.unfile(filed_id)
+            file = transfer.target.removeprefix(settings.inbox + "/")
+            left.append(LeftBehind(file, transfer.digest, str(arrived)))
+        elif entry.event in ("corrected", "confirmed"):
+            own = "" if merged else entry.destination  # only its own copy is nbwatch's to move
+            if before:
+                learned = before._replace(taught=entry.label, tidied=False, owed=False)
+                filed.append(learned._replace(lesson=own, lesson_digest=transfer.digest))
+        elif transfer.target:
+            document = Filed(
+                None,  # a new id, so that `undo` sees it as the latest
+                entry.file,
+                entry.label,
+                entry.destination,
+                entry.label if transfer.target.startswith(settings.sorted + "/") else "",
+                transfer.digest,
+                arrived or transfer.signature,
+                inode_of(transfer.target.rpartition("/")[0]),
+                missing=arrived is None,
+            )
+            if before:
+                ledger.unfile(filed_id)
+                lesson = {name: getattr(before, name) for name in _LESSON}
+                document = document._replace(**lesson)
+            filed.append(document)
+        if entry.event == "sorted" and transfer.source in remaining:
+            left.append(LeftBehind(entry.file, transfer.digest, str(transfer.signature)))
+    ledger.record(intent.entry for intent, _ in placed)
+    ledger.file(filed)
+    ledger.leave(left)

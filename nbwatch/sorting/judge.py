@@ -1,0 +1,95 @@
+"""From readings to decisions: a rule first, then an identical example, then the model."""
+
+import os
+import unicodedata
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from fnmatch import fnmatchcase
+from typing import Literal, NamedTuple
+
+from nbwatch.errors import NbwatchError
+from nbwatch.model.classifier import Calibration, Classifier
+from nbwatch.reading.files import Reading
+from nbwatch.settings.schema import Rule, Settings
+from nbwatch.store.ledger import Entry, Event
+from nbwatch.store.sums import Sums
+
+Status = Literal["sure", "unsure", "unreadable"]
+
+IDENTICAL = "identical to an example"
+
+
+class TooFewLabelsError(NbwatchError):
+    def __init__(self, train: str) -> None:
+        super().__init__(
+            f"fewer than two labels have readable examples in {train}; "
+            "make a folder there for each label, and put examples in it"
+        )
+
+
+class Decision(NamedTuple):
+    """`reason` says why a file is unreadable, or what decided instead of the model."""
+
+    label: str
+    confidence: float
+    status: Status
+    reason: str = ""
+
+    def entry(self, time: str, event: Event, file: str) -> Entry:
+        return Entry(time, event, file, self.label, self.confidence, self.status, "", self.reason)
+
+    def target(self, settings: Settings, file: str) -> str:
+        if self.status == "sure":
+            return f"{settings.sorted}/{self.label}/{file}"
+        return f"{settings.unsure}/{file}"
+
+
+class Judge:
+    """Follows the stored model. A `calibration` given here is used instead of the stored one."""
+
+    def __init__(
+        self, settings: Settings, sums: Sums, calibration: Calibration | None = None
+    ) -> None:
+        self.settings = settings
+        self.sums = sums
+        self._calibration = calibration
+
+    @contextmanager
+    def classifier(self) -> Iterator[Classifier]:
+        with self.sums.current() as counts:
+            if len(counts.labels) < 2:
+                raise TooFewLabelsError(self.settings.train)
+            calibration = self._calibration
+            if calibration is None:
+                calibration = self.sums.store.calibration()[1]
+            yield Classifier(counts, self.settings.model, calibration)
+
+    def decide(self, readings: Sequence[Reading]) -> list[Decision]:
+        with self.classifier() as classifier:
+            examples = self.sums.store.labels_of([reading.digest for reading in readings])
+            outright = [self._outright(r, examples.get(r.digest, set())) for r in readings]
+            rest = [r.analysis.document for r, o in zip(readings, outright, strict=True) if not o]
+            verdicts = iter(classifier.judge(rest) if rest else ())
+        return [decision or self._by_model(*next(verdicts)) for decision in outright]
+
+    def _outright(self, reading: Reading, example_labels: set[str]) -> Decision | None:
+        for rule in self.settings.rule:
+            if _matches(rule, reading):
+                return Decision(rule.label, 1.0, "sure", str(rule))
+        if reading.analysis.problem:
+            return Decision("", 0.0, "unreadable", reading.analysis.problem)
+        if len(example_labels) == 1:
+            return Decision(next(iter(example_labels)), 1.0, "sure", IDENTICAL)
+        return None
+
+    def _by_model(self, label: str, confidence: float) -> Decision:
+        sure = confidence >= self.settings.min_confidence
+        return Decision(label, confidence, "sure" if sure else "unsure")
+
+
+def _matches(rule: Rule, reading: Reading) -> bool:
+    name, glob = (
+        unicodedata.normalize("NFC", text).casefold()
+        for text in (os.path.basename(reading.path), rule.glob or "*")
+    )
+    return fnmatchcase(name, glob) and (not rule.phrase or rule.phrase in reading.analysis.phrases)

@@ -1,0 +1,111 @@
+"""Making a filed document an example, and telling examples from nbwatch's own guesses.
+
+A lesson is a copy in the training tree, so it outlives the emptying of `sorted`. Where `sorted` is
+the training tree itself, it is only a note in the ledger.
+"""
+
+import os
+
+from nbwatch.reading.identity import Signature, holds, signature_of
+from nbwatch.settings.schema import Settings
+from nbwatch.sorting.bookkeeping import Intent
+from nbwatch.sorting.journal import Journal, places_in_transit
+from nbwatch.sorting.output import timestamp
+from nbwatch.sorting.transfer import Transfer
+from nbwatch.store.ledger import Entry, Event, Filed, Ledger
+
+
+class Teacher:
+    """Call its methods during a turn of its journal."""
+
+    def __init__(self, settings: Settings, ledger: Ledger) -> None:
+        self.journal = Journal(settings, ledger, "teaching")
+        self._settings = settings
+        self._ledger = ledger
+
+    def teach(self, document: Filed, event: Event) -> Entry:
+        """Make the document an example of the label that it lies under."""
+        settings = self._settings
+        entry = Entry(timestamp(), event, document.file, document.label, destination=document.place)
+        if settings.sorted == settings.train:
+            self._note(document._replace(taught=document.label), entry)
+            return entry
+        source = settings.path(document.place)
+        target = f"{settings.train}/{document.label}/{os.path.basename(source)}"
+        own_copy = self._own_copy(document)
+        if own_copy and not holds(target, document.digest):
+            transfer = own_copy._replace(target=target)
+        else:
+            if own_copy and own_copy.source != target:
+                os.unlink(own_copy.source)
+            transfer = Transfer(source, target, document.signature, document.digest, True)
+        [outcome] = self.journal.deliver([Intent(entry, transfer, document.id, may_merge=True)])
+        if outcome.error:
+            raise outcome.error
+        return outcome.intent.entry
+
+    def withdraw(self, document: Filed) -> Entry:
+        """The document went back to `unsure`, so it no longer stands for its label."""
+        own_copy = self._own_copy(document)
+        if own_copy and holds(self._settings.path(document.place), own_copy.digest):
+            os.unlink(own_copy.source)
+        entry = Entry(timestamp(), "withdrawn", document.file, destination=document.place)
+        self._note(document._replace(taught="", lesson="", lesson_digest=""), entry)
+        return entry
+
+    def _own_copy(self, document: Filed) -> Transfer | None:
+        """nbwatch's copy in the training tree, unless someone has moved or changed it."""
+        path = self._settings.path(document.lesson)
+        signature = signature_of(path) if document.lesson else None
+        if signature and holds(path, document.lesson_digest):
+            return Transfer(path, "", signature, document.lesson_digest)
+        return None
+
+    def _note(self, document: Filed, entry: Entry) -> None:
+        with self._ledger.writing_durably():
+            self._ledger.file([document._replace(tidied=False, owed=False)])
+            self._ledger.record([entry])
+
+
+class Guesses:
+    """Where `sorted` is the training tree: which of its files nbwatch put there itself."""
+
+    def __init__(self, settings: Settings, ledger: Ledger) -> None:
+        self._settings = settings
+        self._ledger = ledger
+        self._last_entry = ledger.last_entry_id()
+
+    def include(self, below_tree: str, signature: Signature) -> bool:
+        if self._settings.sorted != self._settings.train:
+            return False
+        place = self._settings.place(f"{self._settings.train}/{below_tree}")
+        with self._ledger.reading():
+            for document in self._ledger.filed_under(place):
+                if document.signature.same_bytes(signature):
+                    return not document.taught
+            moved = self._ledger.filed_of_size(signature.size, only_missing=False)
+            if any(self._has_become(document, signature) for document in moved):
+                return True
+            edited = any(not document.taught for document in self._ledger.filed_under(place))
+            return edited or place in places_in_transit(self._ledger)
+
+    def newly_taught(self) -> list[str]:
+        """Paths below the tree that became examples since the last call, with no event to show."""
+        if self._settings.sorted != self._settings.train:
+            return []
+        prefix = self._settings.place(self._settings.train) + "/"
+        paths = []
+        for self._last_entry, entry in self._ledger.entries_after(self._last_entry):  # noqa: B020
+            if entry.event in ("corrected", "confirmed"):
+                paths.append(entry.destination.removeprefix(prefix))
+        return paths
+
+    def _has_become(self, guess: Filed, signature: Signature) -> bool:
+        """Whether the file is a guess that was moved, which the ledger does not show yet."""
+        return (
+            not guess.taught
+            and guess.signature.same_bytes(signature)
+            and guess.signature.ctime_ns <= signature.ctime_ns
+            and (guess.signature.inode == signature.inode or not guess.missing)
+            and not os.path.lexists(self._settings.path(guess.place))
+        )

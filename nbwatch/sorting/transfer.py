@@ -1,0 +1,156 @@
+"""Moving or copying one file so that, at every instant, a whole copy of it exists.
+
+Nothing is overwritten. Across file systems the steps are: copy to a hidden name, sync, publish,
+sync the folder, give the source a hidden name, check that it is still the same, delete it.
+"""
+
+import errno
+import os
+import shutil
+import stat
+from contextlib import suppress
+from typing import NamedTuple
+
+from nbwatch.reading.files import ChangedError
+from nbwatch.reading.identity import Signature, digest, holds, open_regular, signature_of
+from nbwatch.service.linux import has_writer, rename_no_replace
+from nbwatch.sorting.names import Names
+
+
+class Transfer(NamedTuple):
+    source: str
+    target: str
+    signature: Signature
+    digest: str
+    keep_source: bool = False
+
+    def hidden(self, beside: str, ending: str) -> str:
+        tag = digest(os.fsencode(f"{self.source} {self.signature}"))
+        return f"{os.path.dirname(beside)}/.nbwatch-{tag}.{ending}"
+
+
+def place(transfer: Transfer) -> Signature:
+    """Put the file at its target, and return its signature there. On an error, nothing changed."""
+    if signature_of(transfer.source) != transfer.signature:
+        raise ChangedError
+    if transfer.keep_source:
+        return _copy(transfer)
+    try:
+        _rename(transfer.source, transfer.target)
+    except OSError as error:
+        if error.errno != errno.EXDEV:
+            raise
+        return _copy(transfer)
+    arrived = Signature.of(os.lstat(transfer.target))
+    if not arrived.same_bytes(transfer.signature):
+        _put_back(transfer.target, transfer.source)
+        raise ChangedError
+    return arrived
+
+
+def was_placed(transfer: Transfer) -> bool:
+    """After a crash: clear away half-done work, and tell whether `place` had succeeded."""
+    with suppress(FileNotFoundError, NotADirectoryError):
+        os.unlink(transfer.hidden(transfer.target, "copy"))
+    at_target = signature_of(transfer.target)
+    if at_target and at_target.size == 0 < transfer.signature.size:  # our placeholder
+        os.unlink(transfer.target)
+        at_target = None
+    at_source = signature_of(transfer.source)
+    if at_source == transfer.signature:
+        return holds(transfer.target, transfer.digest)
+    # With neither in sight it was moved, and someone has moved it on since.
+    return at_target is not None or (at_source is None and not transfer.keep_source)
+
+
+def remove_source(transfer: Transfer) -> None:
+    """Delete the source, once the target is durable, unless it has changed. Can be repeated."""
+    taken = transfer.hidden(transfer.source, "taken")
+    if signature_of(transfer.source) == transfer.signature:
+        os.rename(transfer.source, taken)  # so that what is checked is what is deleted
+    if (signature := signature_of(taken)) is None:
+        return
+    unchanged = signature.same_bytes(transfer.signature) and holds(taken, transfer.digest)
+    if unchanged and not has_writer(taken) and signature_of(transfer.target):
+        os.unlink(taken)
+    else:
+        _put_back(taken, transfer.source)
+
+
+def make_folder(path: str) -> None:
+    """Like `makedirs`, but each new folder is durable, and as usable as its parent."""
+    if os.path.isdir(path):
+        return
+    parent = os.path.dirname(path)
+    make_folder(parent)
+    with suppress(FileExistsError):
+        os.mkdir(path)
+        _copy_access(os.stat(parent), path)
+    sync_folder(parent)
+
+
+def sync_folder(path: str) -> None:
+    try:
+        descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
+    except (FileNotFoundError, PermissionError):
+        return
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        if error.errno not in (errno.EINVAL, errno.EOPNOTSUPP):  # some shares cannot
+            raise
+    finally:
+        os.close(descriptor)
+
+
+def _copy(transfer: Transfer) -> Signature:
+    hidden = transfer.hidden(transfer.target, "copy")
+    source, _ = open_regular(transfer.source)
+    try:
+        with source, open(hidden, "xb", opener=lambda p, flags: os.open(p, flags, 0o600)) as copy:
+            shutil.copyfileobj(source, copy, 2**20)
+            copy.flush()
+            status = os.fstat(source.fileno())
+            if Signature.of(status) != transfer.signature or copy.tell() != status.st_size:
+                raise ChangedError
+            with suppress(OSError):
+                os.utime(copy.fileno(), ns=(status.st_atime_ns, status.st_mtime_ns))
+            _copy_access(status, copy.fileno())
+            os.fsync(copy.fileno())
+        _rename(hidden, transfer.target)
+    except OSError:
+        with suppress(OSError):
+            os.unlink(hidden)
+        raise
+    return Signature.of(os.lstat(transfer.target))
+
+
+def _copy_access(original: os.stat_result, target: str | int) -> None:
+    """Mode, group and owner, as far as the target and our rights allow."""
+    mode = original.st_mode & (0o2777 if stat.S_ISDIR(original.st_mode) else 0o777)
+    with suppress(OSError):  # else a folder keeps the setgid bit that it has inherited
+        if os.stat(target).st_mode & 0o7777 != mode:
+            os.chmod(target, mode)
+    with suppress(OSError):
+        os.chown(target, -1, original.st_gid)
+    with suppress(OSError):
+        os.chown(target, original.st_uid, -1)
+
+
+def _rename(source: str, target: str) -> None:
+    if rename_no_replace(source, target):
+        return
+    # Claim the name with an empty placeholder, which is ours to replace.
+    os.close(os.open(target, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
+    try:
+        os.rename(source, target)
+    except OSError:
+        if os.path.lexists(source) or not os.path.getsize(target):
+            os.unlink(target)
+        raise
+
+
+def _put_back(path: str, original: str) -> None:
+    while True:
+        with suppress(FileExistsError):
+            return _rename(path, Names().free(original))

@@ -1,0 +1,88 @@
+"""Is it working, and what is waiting? Gathered from the stores and the daemon's report."""
+
+import os
+from collections import Counter
+from itertools import islice
+from typing import Any
+
+from nbwatch.settings.load import require_folder
+from nbwatch.settings.schema import Settings
+from nbwatch.sorting.backlog import backlog
+from nbwatch.store.examples import ExampleStore
+from nbwatch.store.ledger import Ledger
+from nbwatch.store.report import MAX_LISTED, is_running, read_report
+from nbwatch.store.sums import Sums
+from nbwatch.watching.folders import linked_folder
+
+_RECENT_ENTRIES = 5
+_COUNTED_ROWS = 100
+
+
+def gather_status(settings: Settings) -> dict[str, Any]:
+    if not os.path.exists(settings.model_file):
+        require_folder("train", settings.train)
+    status: dict[str, Any] = {
+        "running": is_running(settings),
+        "ready": False,
+        "pid": None,
+        "paused": "",
+        "learning": 0,
+        "watching": {},
+        "documents": 0,
+        "labels": {},
+        "vocabulary": 0,
+        "calibrated": False,
+        "unreadable_examples": {},
+        "conflicts": [],
+        "recent": [],
+        "outcomes": {},
+        "unreadable": {},
+        "tidied": 0,
+        "problems": [],
+    }
+    report = read_report(settings)
+    if os.path.exists(settings.model_file):
+        status |= _of_model(settings)
+    if os.path.exists(settings.ledger_file):
+        with Ledger(settings.ledger_file) as ledger:
+            status |= _of_ledger(settings, ledger)
+            waiting = {} if report else backlog(settings, ledger)
+    else:
+        waiting = backlog(settings, None)
+    status["unsure"] = sum(1 for _ in linked_folder(settings, settings.unsure).scan())
+    status["waiting"] = len(waiting)
+    status["waiting_files"] = dict(islice(waiting.items(), MAX_LISTED))
+    return status | dict(report or {})
+
+
+def _of_model(settings: Settings) -> dict[str, Any]:
+    with (
+        ExampleStore(settings.model_file) as store,
+        Sums(store, low_memory=True).current() as counts,
+    ):
+        labels = {label: counts.totals[label].examples for label in counts.labels}
+        return {
+            "documents": sum(labels.values()),
+            "labels": labels,
+            "vocabulary": counts.vocabulary,
+            "calibrated": store.calibration()[0] == store.revision(),
+            "unreadable_examples": store.unreadable(),
+            "conflicts": store.conflicts(),
+        }
+
+
+def _of_ledger(settings: Settings, ledger: Ledger) -> dict[str, Any]:
+    entries = ledger.history(_COUNTED_ROWS)
+    return {
+        "recent": [entry._asdict() for entry in entries[-_RECENT_ENTRIES:]],
+        "outcomes": dict(Counter(entry.status for entry in entries if entry.status)),
+        "unreadable": {
+            entry.destination or entry.file: entry.reason
+            for entry in entries
+            if entry.status == "unreadable"
+            and os.path.lexists(
+                settings.path(entry.destination or f"{settings.inbox}/{entry.file}")
+            )
+        },
+        "tidied": len(ledger.tidied()),
+    }

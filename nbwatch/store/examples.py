@@ -1,0 +1,199 @@
+"""The model's file: which content lies where in the training tree, and each content's terms.
+
+Triggers note every change of `examples` in `changes`, in the same transaction. The sums in `pages`
+plus the rows of `changes` therefore always equal the sum over `examples` (see `sums`).
+"""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from os import fsdecode, fsencode
+from typing import Any, NamedTuple
+
+from nbwatch.model.document import Example
+from nbwatch.store.database import Database, seal, subtree
+
+_MIGRATIONS = [
+    """
+    CREATE TABLE facts (name TEXT PRIMARY KEY, json BLOB NOT NULL);
+
+    CREATE TABLE contents (
+        digest TEXT NOT NULL UNIQUE, problem TEXT NOT NULL, lacked_ocr INTEGER NOT NULL,
+        document BLOB NOT NULL
+    );
+
+    CREATE INDEX troubled_contents ON contents (digest) WHERE problem != '' OR lacked_ocr;
+
+    CREATE TABLE examples (
+        path BLOB PRIMARY KEY, label BLOB NOT NULL, signature TEXT NOT NULL, digest TEXT NOT NULL
+    ) WITHOUT ROWID;
+
+    CREATE INDEX examples_by_digest ON examples (digest, label);
+
+    CREATE INDEX examples_by_label ON examples (label, digest);
+
+    CREATE TABLE changes (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, label BLOB NOT NULL, digest TEXT NOT NULL,
+        copies INTEGER NOT NULL
+    );
+
+    CREATE TABLE pages (number INTEGER PRIMARY KEY, cells BLOB NOT NULL);
+
+    CREATE TRIGGER added AFTER INSERT ON examples BEGIN
+        INSERT INTO changes VALUES (NULL, new.label, new.digest, 1);
+    END;
+
+    CREATE TRIGGER removed AFTER DELETE ON examples BEGIN
+        INSERT INTO changes VALUES (NULL, old.label, old.digest, -1);
+    END;
+
+    CREATE TRIGGER edited AFTER UPDATE ON examples
+    WHEN old.label != new.label OR old.digest != new.digest BEGIN
+        INSERT INTO changes VALUES (NULL, old.label, old.digest, -1);
+        INSERT INTO changes VALUES (NULL, new.label, new.digest, 1);
+    END
+    """
+]
+_READABLE = "examples CROSS JOIN contents USING (digest) WHERE problem = ''"
+_TROUBLED = "contents CROSS JOIN examples USING (digest) WHERE (problem != '' OR lacked_ocr)"
+
+
+class Stored(NamedTuple):
+    """One file of the training tree. `path` starts at the tree."""
+
+    path: str
+    label: str
+    signature: str
+    digest: str
+
+
+class Content(NamedTuple):
+    digest: str
+    problem: str
+    lacked_ocr: bool
+    document: bytes
+
+
+class ExampleStore(Database):
+    def __init__(self, path: str) -> None:
+        super().__init__(path, _MIGRATIONS)
+
+    def adopt(self, pipeline: str) -> bool:
+        """Forget everything that another text pipeline counted. True if there was any."""
+        if (before := self.fact("pipeline")) == pipeline:
+            return False
+        with self.writing() as sql:
+            for table in ("examples", "changes", "contents", "pages", "facts"):
+                sql.execute(f"DELETE FROM {table}")
+            self.set_fact("pipeline", pipeline)
+        return before is not None
+
+    def fact(self, name: str) -> Any:
+        with self.reading() as sql:
+            row = sql.execute("SELECT json FROM facts WHERE name = ?", (name,)).fetchone()
+        return json.loads(self.unseal(row[0])) if row else None
+
+    def set_fact(self, name: str, value: object) -> None:
+        with self.writing() as sql:
+            sql.execute(
+                "REPLACE INTO facts VALUES (?, ?)", (name, seal(json.dumps(value).encode()))
+            )
+
+    def calibration(self) -> tuple[int, dict[str, Any]]:
+        """The revision of the counts that it was fitted to, and the calibration."""
+        revision, calibration = self.fact("calibration") or (-1, {})
+        return revision, calibration
+
+    def put(self, files: Iterable[Stored], contents: Iterable[Content] = ()) -> None:
+        with self.writing() as sql:
+            sql.executemany(
+                "INSERT OR IGNORE INTO contents VALUES (?, ?, ?, ?)",
+                [(*content[:3], seal(content.document)) for content in contents],
+            )
+            sql.executemany(
+                """INSERT INTO examples VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+                label = excluded.label, signature = excluded.signature, digest = excluded.digest""",
+                [(fsencode(path), fsencode(label), *rest) for path, label, *rest in files],
+            )
+
+    def remove(self, paths: Iterable[str]) -> None:
+        with self.writing() as sql:
+            sql.executemany("DELETE FROM examples WHERE path = ?", [(fsencode(p),) for p in paths])
+
+    def under(self, scope: str) -> Iterator[Stored]:
+        """The files at or below `scope`, in the byte order of their paths."""
+        exact, low, high = subtree(scope)
+        with self.reading() as sql:
+            for path, label, signature, digest in sql.execute(
+                """SELECT * FROM examples WHERE path = ?
+                UNION ALL SELECT * FROM examples WHERE path > ? AND path < ? ORDER BY path""",
+                (exact, low, high),
+            ):
+                yield Stored(fsdecode(path), fsdecode(label), signature, digest)
+
+    def count(self) -> int:
+        return int(self._value("SELECT count(*) FROM examples"))
+
+    def revision(self) -> int:
+        """Rises with every change of the counts."""
+        return int(self._value("SELECT total(seq) FROM sqlite_sequence"))
+
+    def unfolded(self) -> int:
+        return int(self._value("SELECT count(*) FROM changes"))
+
+    def has_two_labels(self) -> bool:
+        end = f"SELECT label FROM {_READABLE} ORDER BY label {{}} LIMIT 1"
+        return bool(self._value(f"SELECT ({end.format('ASC')}) != ({end.format('DESC')})"))
+
+    def labels_of(self, digests: Sequence[str]) -> dict[str, set[str]]:
+        """For those contents that are examples, the labels they lie under."""
+        labels: dict[str, set[str]] = {}
+        with self.reading() as sql:
+            for digest, label in sql.execute(
+                "SELECT digest, label FROM json_each(?) CROSS JOIN examples ON digest = value",
+                (json.dumps(digests),),
+            ):
+                labels.setdefault(digest, set()).add(fsdecode(label))
+        return labels
+
+    def sample(self, label: str, size: int) -> list[Example]:
+        """A label's first distinct contents by digest: a fair draw, the same for the same tree."""
+        with self.reading() as sql:
+            rows = sql.execute(
+                f"""SELECT document, count(*) FROM {_READABLE} AND label = ?
+                GROUP BY examples.digest ORDER BY examples.digest LIMIT ?""",
+                (fsencode(label), size),
+            )
+            return [Example(label, self.unseal(document), copies) for document, copies in rows]
+
+    def readable(self) -> Iterator[tuple[str, Example]]:
+        """Every example with its path, in digest order."""
+        with self.reading() as sql:
+            for path, label, document in sql.execute(
+                f"SELECT path, label, document FROM {_READABLE} ORDER BY examples.digest, label"
+            ):
+                yield fsdecode(path), Example(fsdecode(label), self.unseal(document))
+
+    def unreadable(self) -> dict[str, str]:
+        with self.reading() as sql:
+            rows = sql.execute(f"SELECT path, problem FROM {_TROUBLED} AND problem != ''")
+            return {fsdecode(path): problem for path, problem in sorted(rows)}
+
+    def lacking_ocr(self) -> list[str]:
+        with self.reading() as sql:
+            rows = sql.execute(f"SELECT path FROM {_TROUBLED} AND lacked_ocr")
+            return [fsdecode(path) for (path,) in rows]
+
+    def conflicts(self) -> list[list[str]]:
+        """Groups of paths that hold the same text under different labels."""
+        groups: dict[str, list[str]] = {}
+        with self.reading() as sql:
+            for digest, path in sql.execute(
+                f"""SELECT digest, path FROM {_READABLE} AND digest IN
+                (SELECT digest FROM examples GROUP BY digest HAVING min(label) != max(label))"""
+            ):
+                groups.setdefault(digest, []).append(fsdecode(path))
+        return sorted(map(sorted, groups.values()))
+
+    def _value(self, query: str, *parameters: object) -> Any:
+        with self.reading() as sql:
+            return sql.execute(query, parameters).fetchone()[0]

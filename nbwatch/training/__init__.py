@@ -1,0 +1,1 @@
+"""Keeping the model equal to the training tree."""

@@ -1,0 +1,1 @@
+"""Noticing files. Events are hints; a scan is the truth."""

@@ -1,0 +1,152 @@
+"""Turns watchfiles' events into hints for the trees.
+
+A watcher can go blind without a word: its queue overflows, a root is replaced, a linked folder is
+added. So it is replaced whenever that may have happened, and at each safety scan, and every new
+watcher starts with a scan of everything. Trees that cannot be watched are polled.
+"""
+
+import os
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+import watchfiles
+
+from nbwatch.service.logs import Log
+from nbwatch.service.mounts import is_local
+from nbwatch.watching.tree import Tree
+
+Events = set[tuple[watchfiles.Change, str]]
+
+_STEP_MS = 4  # latency against idle CPU
+_DEBOUNCE_MS = 8
+_TIMEOUT_MS = 20  # a watcher is known to be armed only once it has yielded
+_TICK_SECONDS = 0.5
+_FLOOD_EVENTS = 500  # in one tick
+_MAX_FLOOD_SECONDS = 10
+_RETRY_SECONDS = 60
+
+
+class Watcher:
+    def __init__(self, trees: Sequence[Tree], rescan_seconds: float, log: Log) -> None:
+        self._trees = trees
+        self._rescan_seconds = rescan_seconds
+        self._log = log
+        self._stop = threading.Event()
+        self._reasons: dict[str, str] = {}
+
+    def stop(self) -> None:
+        self._stop.set()
+
+    def run(self) -> None:
+        """Blocks until `stop`."""
+        while not self._stop.is_set():
+            try:
+                self._watch()
+            except (OSError, RuntimeError) as error:  # a name that is not UTF-8 is enough
+                self._log.debug("watcher_replaced", cause=str(error))
+                self._stop.wait(0.05)
+
+    def _watch(self) -> None:
+        roots = {tree.folder.root for tree in self._trees}
+        local = {root: _identity(root) for root in roots if _sends_events(root)}
+        reasons = dict.fromkeys(roots - local.keys(), "it is on a network or FUSE mount")
+        reasons |= {root: "it does not exist" for root in local if local[root] is None}
+        lifetime = self._rescan_seconds
+        try:
+            events = self._arm(roots - reasons.keys())
+        except (OSError, RuntimeError):
+            lifetime = min(lifetime, _RETRY_SECONDS)
+            events = self._arm_what_can_be(roots, reasons)
+        self._set_modes(reasons)
+        self._follow(events, local, time.monotonic() + lifetime)
+
+    def _follow(self, events: Iterator[Events], roots: dict[str, object], end: float) -> None:
+        next_tick, recent, flooded = 0.0, 0, False
+        for batch in events:
+            now = time.monotonic()
+            recent += len(batch)
+            if batch and not self._deliver(batch):
+                return
+            if now >= next_tick:
+                if recent >= _FLOOD_EVENTS and not flooded:
+                    flooded, end = True, min(end, now + _MAX_FLOOD_SECONDS)
+                replaced = any(_identity(root) != was for root, was in roots.items())
+                if replaced or (flooded and not recent):
+                    return
+                next_tick, recent = now + _TICK_SECONDS, 0
+            if now >= end:
+                return
+
+    def _deliver(self, batch: Events) -> bool:
+        """False if the watcher no longer covers everything."""
+        covered = True
+        for tree in self._trees:
+            prefix = tree.folder.root + "/"
+            hints: dict[str, bool] = {}
+            for change, path in batch:
+                if path.startswith(prefix):
+                    name = path[len(prefix) :]
+                    hints[name] = change == watchfiles.Change.added and hints.get(name, True)
+                elif path == tree.folder.root:
+                    covered = False
+            if hints:
+                tree.announce(hints)
+            if tree.folder.follow_links:
+                covered &= not any(os.path.islink(prefix + n) for n in hints if "/" not in n)
+        return covered
+
+    def _arm(self, roots: set[str]) -> Iterator[Events]:
+        if not roots:
+            return iter(lambda: None if self._stop.wait(_TICK_SECONDS) else set(), None)
+        events = watchfiles.watch(
+            *roots,
+            watch_filter=None,
+            debounce=_DEBOUNCE_MS,
+            step=_STEP_MS,
+            rust_timeout=_TIMEOUT_MS,
+            yield_on_timeout=True,
+            stop_event=self._stop,
+            force_polling=False,
+            ignore_permission_denied=False,
+        )
+        self._deliver(next(events, set()))
+        return events
+
+    def _arm_what_can_be(self, roots: set[str], reasons: dict[str, str]) -> Iterator[Events]:
+        for root in roots - reasons.keys():
+            try:
+                self._arm({root})
+            except (OSError, RuntimeError) as error:
+                reasons[root] = str(error)
+        try:
+            return self._arm(roots - reasons.keys())
+        except (OSError, RuntimeError) as error:  # the watch limit allows each, but not all
+            reasons |= dict.fromkeys(roots - reasons.keys(), str(error))
+            return self._arm(set())
+
+    def _set_modes(self, reasons: dict[str, str]) -> None:
+        for root in reasons.keys() - self._reasons.keys():
+            self._log.warning("scanning_instead_of_watching", folder=root, reason=reasons[root])
+        self._reasons = reasons
+        for tree in self._trees:
+            tree.mode = "scans" if tree.folder.root in reasons else "events"
+            tree.hint()
+
+
+def _sends_events(root: str) -> bool:
+    if not is_local(root):
+        return False
+    with suppress(OSError), os.scandir(root) as entries:
+        links = [os.path.join(root, os.readlink(e.path)) for e in entries if e.is_symlink()]
+        return all(is_local(os.path.normpath(link)) for link in links if link != "/")
+    return True
+
+
+def _identity(root: str) -> object:
+    try:
+        status = os.stat(root)
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
