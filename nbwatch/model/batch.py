@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,7 @@ from nbwatch.model.document import MAX_TERMS, Document
 Terms = NDArray[np.uint64]
 Integers = NDArray[np.int64]
 Floats = NDArray[np.float64]
+_Number = TypeVar("_Number", bound=np.generic)
 
 LOW_MASK = np.uint64(MAX_TERMS)
 
@@ -34,7 +35,7 @@ class Batch:
         """Add up one value an entry into one value a document."""
         return np.add.reduceat(values, self.offsets[:-1], dtype=np.float64)
 
-    def spread(self, values: NDArray[np.generic]) -> NDArray[np.generic]:
+    def spread(self, values: NDArray[_Number]) -> NDArray[_Number]:
         """Repeat one value a document for each of its entries."""
         return np.repeat(values, np.diff(self.offsets), axis=0)
 

@@ -3,21 +3,24 @@
 A document's answer depends on that document, the counts and the calibration, and on nothing else.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from functools import cached_property
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from nbwatch.model import classic
-from nbwatch.model.batch import Batch, Floats, Terms, runs
+from nbwatch.model import calibrated, classic
+from nbwatch.model.batch import Batch, Floats, Terms
+from nbwatch.model.blend import softmax
+from nbwatch.model.calibration import Calibration, Fitted, calibrate, lay_out
 from nbwatch.model.counts import Counts
-from nbwatch.model.document import Document, Example
+from nbwatch.model.document import Document
+from nbwatch.model.windows import groups, window_entries
+
+__all__ = ["Calibration", "Classifier", "Kind", "Verdict", "calibrate"]
 
 Kind = Literal["calibrated", "classic"]
-Calibration = dict[str, Any]
-
-_TABLE_SIZE = 1_000_000
 
 
 class Verdict(NamedTuple):
@@ -25,38 +28,45 @@ class Verdict(NamedTuple):
     confidence: float
 
 
-def calibrate(counts: Counts, sample: Callable[[str, int], Sequence[Example]]) -> Calibration:
-    """`sample(label, n)` gives the label's first `n` distinct contents, in order of digest."""
-    return {}
-
-
 @dataclass(frozen=True)
 class Classifier:
+    """Needs at least two labels, and documents that are not empty."""
+
     counts: Counts
     kind: Kind
     calibration: Calibration
 
     def probabilities(self, documents: Sequence[Document]) -> Floats:
         """A row a document and a column for each of `counts.labels`."""
-        scores = np.empty((len(documents), len(self.counts.labels)))
-        for run in runs(documents, _TABLE_SIZE // len(self.counts.labels)):
-            scores[run] = classic.log_joint(self.counts, documents[run])
-        odds: Floats = np.exp(scores - scores.max(axis=1, keepdims=True))
-        odds /= odds.sum(axis=1, keepdims=True)
-        return odds
+        table = np.empty((len(documents), len(self.counts.labels)))
+        for group, rows in self._by_group(documents):
+            table[group] = rows
+        return table
 
     def judge(self, documents: Sequence[Document]) -> list[Verdict]:
         """The best label of each. A tie goes to the higher prior, then to the first name."""
-        order = np.argsort(-self.counts.per_label("examples"), kind="stable")
-        rows = self.probabilities(documents)
-        best = order[rows[:, order].argmax(axis=1)]
-        return [
-            Verdict(self.counts.labels[i], float(row[i])) for i, row in zip(best, rows, strict=True)
-        ]
+        preference = np.argsort(-self.counts.per_label("examples"), kind="stable")
+        verdicts: list[Verdict] = []
+        for _, rows in self._by_group(documents):
+            best = preference[rows[:, preference].argmax(axis=1)]
+            labels = [self.counts.labels[column] for column in best]
+            verdicts += map(Verdict, labels, rows.max(axis=1).tolist())
+        return verdicts
 
     def evidence(self, document: Document) -> tuple[Terms, Floats]:
         """The document's terms, and what each adds to each label's score, a row a term."""
-        batch = Batch.of([document])
-        order = batch.terms.argsort()
-        terms = batch.terms[order]
-        return terms, batch.counts[order, None] * classic.log_likelihoods(self.counts, terms)
+        terms = Batch.of([document]).terms
+        if self.kind == "classic":
+            return terms, classic.evidence(self.counts, document)
+        return terms, calibrated.evidence(self.counts, self._fitted, document)
+
+    def _by_group(self, documents: Sequence[Document]) -> Iterator[tuple[slice, Floats]]:
+        for group in groups(documents, window_entries(self.counts)):
+            if self.kind == "classic":
+                yield group, softmax(classic.log_joint(self.counts, documents[group]))
+            else:
+                yield group, calibrated.probabilities(self.counts, self._fitted, documents[group])
+
+    @cached_property
+    def _fitted(self) -> Fitted:
+        return lay_out(self.calibration, self.counts.labels)

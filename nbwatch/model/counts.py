@@ -19,6 +19,7 @@ from nbwatch.model.document import Example
 Sum = Literal["weight", "count", "documents"]
 
 WEIGHT_UNIT = 2**20
+_OPENING_TERMS = 40
 _ENTRIES_AT_ONCE = 100_000
 
 
@@ -32,9 +33,13 @@ class Totals(NamedTuple):
 
 
 def weigh(batch: Batch) -> Integers:
-    """Each document's vector of 1 + ln(count), scaled to a length of `WEIGHT_UNIT`."""
-    damped = 1 + np.log(batch.counts)
-    weights = damped * batch.spread(WEIGHT_UNIT / np.sqrt(batch.sum(damped**2)))
+    """Each document's vector of term weights, scaled to a length of `WEIGHT_UNIT`.
+
+    Repeating a term adds little. Using it early adds more, as titles and letterheads come first.
+    """
+    ranks = np.arange(len(batch.counts)) - batch.spread(batch.offsets[:-1])
+    raw = (1 + np.log(batch.counts) / 2) * (1 + 2 / (1 + ranks / _OPENING_TERMS))
+    weights: Floats = raw * batch.spread(WEIGHT_UNIT / np.sqrt(batch.sum(raw**2)))
     return np.rint(weights).astype(np.int64)
 
 
