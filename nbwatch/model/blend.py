@@ -70,8 +70,10 @@ def fit(scores: Table, truth: Integers, importance: Floats, examples: Floats) ->
     weights = balanced * prior(examples)[truth]
     weights *= weights.sum() / (weights @ (weights / importance))  # to the effective sample size
 
-    # Some labels score high on everything. Centring removes that before any fitting.
-    centre = np.einsum("n,nkl->kl", balanced / balanced.sum(), scores)
+    # Some labels score high on everything. Centring removes that before any fitting. It is
+    # fair only in so far as all labels are in the sample, since each scores high on its own.
+    fairness = (len(np.unique(truth)) - 1) / (len(examples) - 1)
+    centre = np.einsum("n,nkl->kl", balanced * fairness / balanced.sum(), scores)
     by_score = np.subtract(scores.transpose(1, 0, 2), centre[:, None], order="C")
     by_score *= _default_weights(len(examples))[:, None]
     problem = _Problem(by_score, truth, weights, np.log(prior(examples)))

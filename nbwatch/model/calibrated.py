@@ -15,11 +15,11 @@ from nbwatch.model.document import Document
 from nbwatch.model.scores import Sums, Tally, profile, tally, term_weights
 from nbwatch.model.windows import window_entries, windows
 
-_FAMILIAR_SHARE = 0.8
-_CLEAR_SHARE = 0.4
-_MIN_FAMILIARITY = 0.02
-_MIN_CLARITY = 0.005
-_CAUTION_EXAMPLES = 0.8
+_FULL_TRUST = 1.05  # makes up for the little that ordinary documents are held back
+_CAUTION_EXAMPLES = 1.6
+_FAMILIAR_SHARE = 0.85
+_CLEAR_SHARE = 0.6
+_LOWEST_BAR = 0.05
 _FEW_TERMS = 2.8
 
 
@@ -49,11 +49,15 @@ def evidence(counts: Counts, fitted: Fitted, document: Document) -> Floats:
 
 
 def _scores_and_trust(counts: Counts, fitted: Fitted, sums: Tally) -> tuple[Floats, Floats]:
-    """Trust, from 0 to 1, falls for a document unlike the examples, and for a small winner."""
+    """Trust falls if the best label has few examples, or if the document is unlike them."""
     examples = counts.per_label("examples")
     scores = fitted.blend.combine(sums.scores()) + fitted.blend.biases + np.log(prior(examples))
-    familiar = sums.familiarity / max(_FAMILIAR_SHARE * fitted.usual_familiarity, _MIN_FAMILIARITY)
-    clear = sums.clarity / max(_CLEAR_SHARE * fitted.usual_clarity, _MIN_CLARITY)
-    support = examples[scores.argmax(axis=1)]
-    trust = np.minimum(familiar, 1) * np.minimum(clear, 1) * support / (support + _CAUTION_EXAMPLES)
-    return scores, trust
+    best = scores.argmax(axis=1)
+    supported = examples[best] / (examples[best] + _CAUTION_EXAMPLES)
+    familiar = _reached(sums.familiarity, _FAMILIAR_SHARE * fitted.usual_familiarity[best])
+    clear = _reached(sums.clarity, _CLEAR_SHARE * fitted.usual_clarity[best])
+    return scores, _FULL_TRUST * supported * familiar * clear**2
+
+
+def _reached(values: Floats, bars: Floats) -> Floats:
+    return np.minimum(values / np.maximum(bars, _LOWEST_BAR), 1)

@@ -21,16 +21,17 @@ Calibration = dict[str, Any]
 Sampler = Callable[[str, int], Sequence[Example]]
 """Gives a label's first so many distinct contents, in order of digest."""
 
-_MAX_SAMPLE = 2000
+_MAX_SAMPLE = 3500
 _MAX_SAMPLE_TIMES_LABELS = 120_000
+_POOLING_EXAMPLES = 2
 
 
 class Fitted(NamedTuple):
     """A calibration laid out for the present labels."""
 
     blend: Blend
-    usual_familiarity: float = 0.0
-    usual_clarity: float = 0.0
+    usual_familiarity: Floats  # label
+    usual_clarity: Floats  # label
 
 
 class _Trials(NamedTuple):
@@ -49,20 +50,21 @@ def calibrate(counts: Counts, sample: Sampler) -> Calibration:
     if not len(trials.truth):
         return {}
     blend = fit(trials.scores, trials.truth, trials.importance, counts.per_label("examples"))
+    labels = len(counts.labels)
     return {
         "labels": list(counts.labels),
         "gains": blend.gains.tolist(),
         "biases": blend.biases.tolist(),
         "mix": blend.mix.tolist(),
-        "familiarity": float(np.median(trials.familiarity)),
-        "clarity": float(np.median(trials.clarity)),
+        "familiarity": _usual(trials.familiarity, trials.truth, labels).tolist(),
+        "clarity": _usual(trials.clarity, trials.truth, labels).tolist(),
     }
 
 
 def lay_out(calibration: Calibration, labels: Sequence[str]) -> Fitted:
     blend = Blend.default(len(labels))
     if not calibration:
-        return Fitted(blend)
+        return Fitted(blend, np.zeros(len(labels)), np.zeros(len(labels)))
     places = {label: place for place, label in enumerate(calibration["labels"])}
     now = np.flatnonzero([label in places for label in labels])
     then = np.array([places[label] for label in labels if label in places], np.intp)
@@ -70,7 +72,22 @@ def lay_out(calibration: Calibration, labels: Sequence[str]) -> Fitted:
     blend.biases[now] = np.take(calibration["biases"], then)
     if blend.mix.size and calibration["mix"]:
         blend.mix[np.ix_(now, now)] = np.array(calibration["mix"])[np.ix_(then, then)]
-    return Fitted(blend, calibration["familiarity"], calibration["clarity"])
+
+    def usual(name: str) -> Floats:
+        values = np.full(len(labels), np.median(calibration[name]))
+        values[now] = np.take(calibration[name], then)
+        return values
+
+    return Fitted(blend, usual("familiarity"), usual("clarity"))
+
+
+def _usual(values: Floats, truth: Integers, labels: int) -> Floats:
+    """Each label's geometric mean, pulled toward that of all labels where it has few examples."""
+    sizes = np.bincount(truth, minlength=labels)
+    sums = np.bincount(truth, np.log(values + 0.01), labels)
+    overall = np.mean(sums[sizes > 0] / sizes[sizes > 0])
+    usual: Floats = np.exp((sums + _POOLING_EXAMPLES * overall) / (sizes + _POOLING_EXAMPLES))
+    return usual
 
 
 def _quotas(examples: Floats) -> Floats:
