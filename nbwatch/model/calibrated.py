@@ -50,7 +50,7 @@ def evidence(counts: Counts, fitted: Fitted, document: Document) -> Floats:
 
 def _scores_and_trust(counts: Counts, fitted: Fitted, sums: Tally) -> tuple[Floats, Floats]:
     """Trust falls if the best label has few examples, or if the document is unlike them."""
-    examples = counts.per_label("examples")
+    examples = counts.per_label("examples") * fitted.originality
     scores = fitted.blend.combine(sums.scores()) + fitted.blend.biases + np.log(prior(examples))
     best = scores.argmax(axis=1)
     supported = examples[best] / (examples[best] + _CAUTION_EXAMPLES)

@@ -1,7 +1,7 @@
 """Fit the calibrated model to a tree, from the left-out scores of a sample of its examples.
 
 The result is plain data, keyed by label name. It depends on the tree alone, and stays usable
-while the tree moves on: a label that it does not know gets the defaults.
+while the tree moves on: a label that it does not know gets cautious defaults.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -23,7 +23,7 @@ Sampler = Callable[[str, int], Sequence[Example]]
 
 _MAX_SAMPLE = 3500
 _MAX_SAMPLE_TIMES_LABELS = 120_000
-_POOLING_EXAMPLES = 2
+_NEW_LABEL_HANDICAP = 2.0
 
 
 class Fitted(NamedTuple):
@@ -32,6 +32,7 @@ class Fitted(NamedTuple):
     blend: Blend
     usual_familiarity: Floats  # label
     usual_clarity: Floats  # label
+    originality: Floats  # label: the share of its examples that are not copies of others
 
 
 class _Trials(NamedTuple):
@@ -40,17 +41,23 @@ class _Trials(NamedTuple):
     scores: Table
     truth: Integers
     importance: Floats
+    originality: Floats
     familiarity: Floats
     clarity: Floats
 
 
 def calibrate(counts: Counts, sample: Sampler) -> Calibration:
     """Empty if no label has two different examples."""
-    trials = _Trials(*map(np.concatenate, zip(*_run_trials(counts, sample), strict=True)))
-    if not len(trials.truth):
+    parts = [part for part in _run_trials(counts, sample) if len(part.truth)]
+    if not parts:
         return {}
-    blend = fit(trials.scores, trials.truth, trials.importance, counts.per_label("examples"))
+    trials = _Trials(*map(np.concatenate, zip(*parts, strict=True)))
     labels = len(counts.labels)
+    sizes = np.bincount(trials.truth, minlength=labels)
+    originality = np.bincount(trials.truth, trials.originality, labels) / np.maximum(sizes, 1)
+    originality[sizes == 0] = 1
+    originals = originality * counts.per_label("examples")
+    blend = fit(trials.scores, trials.truth, trials.importance, originals)
     return {
         "labels": list(counts.labels),
         "gains": blend.gains.tolist(),
@@ -58,17 +65,20 @@ def calibrate(counts: Counts, sample: Sampler) -> Calibration:
         "mix": blend.mix.tolist(),
         "familiarity": _usual(trials.familiarity, trials.truth, labels).tolist(),
         "clarity": _usual(trials.clarity, trials.truth, labels).tolist(),
+        "originality": originality.tolist(),
     }
 
 
 def lay_out(calibration: Calibration, labels: Sequence[str]) -> Fitted:
     blend = Blend.default(len(labels))
     if not calibration:
-        return Fitted(blend, np.zeros(len(labels)), np.zeros(len(labels)))
+        return Fitted(blend, np.zeros(len(labels)), np.zeros(len(labels)), np.ones(len(labels)))
     places = {label: place for place, label in enumerate(calibration["labels"])}
     now = np.flatnonzero([label in places for label in labels])
     then = np.array([places[label] for label in labels if label in places], np.intp)
     blend.gains[:] = calibration["gains"]
+    # Until it is fitted, a new label starts behind, so that it does not take the others' files.
+    blend.biases[:] = min(calibration["biases"]) - _NEW_LABEL_HANDICAP
     blend.biases[now] = np.take(calibration["biases"], then)
     if blend.mix.size and calibration["mix"]:
         blend.mix[np.ix_(now, now)] = np.array(calibration["mix"])[np.ix_(then, then)]
@@ -78,15 +88,15 @@ def lay_out(calibration: Calibration, labels: Sequence[str]) -> Fitted:
         values[now] = np.take(calibration[name], then)
         return values
 
-    return Fitted(blend, usual("familiarity"), usual("clarity"))
+    return Fitted(blend, usual("familiarity"), usual("clarity"), usual("originality"))
 
 
 def _usual(values: Floats, truth: Integers, labels: int) -> Floats:
-    """Each label's geometric mean, pulled toward that of all labels where it has few examples."""
+    """Each label's geometric mean, taken about halfway toward that of all labels."""
     sizes = np.bincount(truth, minlength=labels)
     sums = np.bincount(truth, np.log(values + 0.01), labels)
     overall = np.mean(sums[sizes > 0] / sizes[sizes > 0])
-    usual: Floats = np.exp((sums + _POOLING_EXAMPLES * overall) / (sizes + _POOLING_EXAMPLES))
+    usual: Floats = np.exp((sums + (sizes + 1) * overall) / (2 * sizes + 1))
     return usual
 
 
@@ -112,5 +122,5 @@ def _run_trials(counts: Counts, sample: Sampler) -> Iterator[_Trials]:
             importance = 1 / (1 + (variants - 1) * sampled_share)
             truth = np.full(len(leaving), row)
             scores = tally.scores().astype(np.float32)
-            trials = (scores, truth, importance, tally.familiarity, tally.clarity)
+            trials = (scores, truth, importance, 1 / leaving, tally.familiarity, tally.clarity)
             yield _Trials(*(column[leaving < sizes[row]] for column in trials))

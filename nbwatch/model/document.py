@@ -1,8 +1,10 @@
 """A document as the model sees it: how often each of its terms occurs.
 
 It is a run of 64-bit integers, one for each distinct term: a 48-bit hash of the term, then a 16-bit
-count. With hashes, workers need no shared vocabulary and the model stores no words. Nothing here
-imports numpy, which keeps workers small.
+count. Terms are in order of first use, which the calibrated model takes into account.
+
+With hashes, workers need no shared vocabulary and the model stores no words. Nothing here imports
+numpy, which keeps workers small.
 """
 
 from array import array

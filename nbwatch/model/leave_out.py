@@ -32,7 +32,10 @@ def tally_left_out(
         terms, columns = np.unique(batch.terms, return_inverse=True)
         shared = Sums.of(counts, terms)
         weight, documents = shared.weight.take(columns, 1), shared.documents.take(columns, 1)
-        alike = [_near_copies(documents[row, a:b]) for a, b in pairwise(batch.offsets)]
+        alike = [
+            _near_copies(documents[row, a:b], example.copies)
+            for example, (a, b) in zip(group, pairwise(batch.offsets), strict=True)
+        ]
         copies = np.maximum(copies, alike)
 
         leaving = batch.spread(copies).astype(np.float32)
@@ -45,15 +48,15 @@ def tally_left_out(
     return result, copies
 
 
-def _near_copies(holders: Table) -> int:
+def _near_copies(holders: Table, exact_copies: int) -> int:
     """How many of its label's examples are much the same as this one, itself included.
 
     `holders` is how many of them have each of its terms. For an original the most frequent value
     is 1. For one of five near copies it is 5, since they share all that is peculiar to them.
     """
-    terms = np.bincount(holders.astype(np.intp), minlength=2)
-    terms[1] = terms[1] * _PEAK_RATIO + _PEAK_MARGIN_TERMS
-    return 1 + int(terms[1:].argmax())
+    terms = np.bincount(holders.astype(np.intp), minlength=exact_copies + 1)[exact_copies:]
+    terms[0] = terms[0] * _PEAK_RATIO + _PEAK_MARGIN_TERMS
+    return exact_copies + int(terms.argmax())
 
 
 def _less(totals: Table, row: int, amounts: Floats, batch: Batch) -> Table:
