@@ -1,0 +1,79 @@
+import json
+import subprocess
+import sys
+import unicodedata
+
+import pytest
+from nltk.stem.snowball import SnowballStemmer
+
+from nbwatch.model.batch import Batch
+from nbwatch.model.document import MAX_TERMS, hash_term
+from nbwatch.reading.terms import count_terms, spell_terms, split_words
+
+
+def entries(text, language="english"):
+    batch = Batch.of([count_terms(text, language)])
+    return list(zip(batch.terms.tolist(), batch.counts.tolist(), strict=True))
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("Pay £12.50 by e-mail_now", ["pay", "12", "50", "by", "e", "mail", "now"]),
+        ("Pay $12.50 by e-mail_now", ["pay", "12", "50", "by", "e", "mail", "now"]),
+        ("Straße ОПЛАТА", ["strasse", "оплата"]),
+        ("ﬁle ＰＤＦ", ["file", "pdf"]),
+        ("insur\xadance", ["insurance"]),
+        ("बिजली का बिल", ["बिजली", "का", "बिल"]),
+        ("請求書、PDFです", ["pdf", "請求", "求書", "です"]),
+    ],
+)
+def test_splits_into_normalised_words(text, words):
+    assert split_words(text) == words
+
+
+def test_decomposed_accents_give_the_same_terms():
+    text = "Échéance réglée"
+    assert (
+        entries(unicodedata.normalize("NFD", text)) == entries(text) != entries("Echeance reglee")
+    )
+
+
+def test_counts_stems_in_order_of_first_use():
+    expected = [(hash_term("run"), 3), (hash_term("game"), 2)]
+    assert entries("Running the games, runs a GAME and run") == expected
+
+
+def test_stop_words_single_letters_and_endless_words_are_no_terms():
+    assert count_terms(f"The x of {'z' * 41} ... !", "english") == b""
+
+
+def test_the_language_picks_the_stemmer_and_the_stop_words():
+    assert entries("die Rechnungen und Rechnung", "german") == [(hash_term("rechnung"), 2)]
+    assert len(entries("die Rechnungen und Rechnung")) == 4
+
+
+def test_a_count_never_overflows_into_its_term():
+    assert entries("game " * (MAX_TERMS + 10)) == [(hash_term("game"), MAX_TERMS)]
+
+
+def test_terms_are_spelled_as_first_written():
+    assert spell_terms("The running runs", "english") == {hash_term("run"): "running"}
+
+
+def test_the_lean_stemmers_are_nltks_without_the_rest_of_it():
+    words = ["generously", "dying", "häusern", "continuellement", "красивыми", "corriendo"]
+    languages = ["english", "german", "french", "russian", "spanish"]
+    script = f"""
+import json, sys
+from nbwatch.reading.stemming import stemmer
+stems = [list(map(stemmer(language), {words!a})) for language in {languages}]
+heavy = [name for name in ("nltk", "scipy", "sklearn") if name in sys.modules]
+import nltk
+print(json.dumps([stems, heavy, hasattr(nltk, "word_tokenize")]))
+"""
+    output = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout
+    stems, heavy, nltk_still_imports = json.loads(output)
+    assert stems == [list(map(SnowballStemmer(language).stem, words)) for language in languages]
+    assert heavy == []
+    assert nltk_still_imports
