@@ -77,6 +77,23 @@ def test_a_big_label_takes_neither_a_small_labels_letter_nor_a_page_of_common_wo
     assert judge(classifier, f"{common} " * 20).confidence < SURE
 
 
+def test_the_same_telling_words_count_for_less_among_unfamiliar_ones():
+    sizes = dict.fromkeys("ab", 100)
+    rng = random.Random(1)
+    usual = [f"usual{number}" for number in range(80)]
+
+    def framed(text):
+        return " ".join([text, *rng.sample(usual, 60)])
+
+    tree = topics(sizes, seed=1, telling=1)
+    classifier = train({label: list(map(framed, texts)) for label, texts in tree.items()})
+    text = topics(sizes, seed=2, telling=1)["a"][0]
+    at_home = judge(classifier, framed(text))
+    abroad = judge(classifier, f"{text} {gibberish(60, seed=1)}")
+    assert at_home.label == abroad.label == "a"
+    assert 1 - abroad.confidence > 10 * (1 - at_home.confidence)
+
+
 def test_unseen_words_do_not_favour_the_smallest_label():
     classifier = train(WORKED_EXAMPLE)
     unseen = " ".join(f"unseen{number}" for number in range(40))

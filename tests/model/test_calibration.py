@@ -17,7 +17,9 @@ SIZES = {"a": 12, "b": 8, "c": 5}
 
 
 def respelled(text, rng):
-    return " ".join(f"x{rng.random()}"[:9] if rng.random() < 0.02 else w for w in text.split())
+    words = text.split()
+    words[rng.randrange(len(words))] = f"x{rng.randrange(10**9)}"
+    return " ".join(words)
 
 
 @pytest.mark.parametrize("entries", [10_000, 25])
@@ -34,6 +36,16 @@ def test_leaving_an_example_out_equals_removing_it(copies, entries):
             np.testing.assert_allclose(left_out.scores()[row], removed.scores()[0], atol=1e-3)
             assert left_out.familiarity[row] == pytest.approx(removed.familiarity[0], rel=1e-4)
             assert left_out.known_terms[row] == removed.known_terms[0]
+
+
+def test_near_copies_leave_together():
+    rng = random.Random(1)
+    tree = topics(SIZES, seed=1)
+    tree["b"] += [respelled(tree["b"][0], rng) for _ in range(4)]
+    examples = examples_of(tree)
+    own = [example for example in examples if example.label == "b"]
+    _, leaving = tally_left_out(Counts().changed(examples), "b", own, 10_000)
+    assert leaving.tolist() == [5, *[1] * 7, 5, 5, 5, 5]
 
 
 @pytest.mark.parametrize("vary", [lambda text, _: text, respelled], ids=["exact", "near"])
