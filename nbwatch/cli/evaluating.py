@@ -61,10 +61,8 @@ def _say_assessment(assessment: "Assessment") -> None:
         counted(len(assessment.paths), "example"),
         counted(len(assessment.folds), "fold"),
     )
-    say(
-        f"Accuracy {tables.share(assessment.accuracy)} on {examples} ({assessment.model} model, {folds})",
-        bold=True,
-    )
+    accuracy = tables.share(assessment.accuracy)
+    say(f"Accuracy {accuracy} on {examples} ({assessment.model} model, {folds})", bold=True)
     say()
     say_table(tables.label_table(assessment), "<>>>", indent=2)
     _say_confusion(assessment)

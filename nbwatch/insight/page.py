@@ -19,7 +19,6 @@ def render_page(assessment: Assessment, words: Mapping[str, Sequence[str]]) -> s
         " ".join(f"<bdi class=word>{text(word)}</bdi>" for word in words.get(label, ()))
         for label in outcomes.labels
     ]
-    comparison = tables.comparison_table(assessment)
     return Template(files(__package__).joinpath("page.html").read_text("utf-8")).substitute(
         examples=f"{len(assessment.paths):,}",
         label_count=len(outcomes.labels),
@@ -35,10 +34,13 @@ def render_page(assessment: Assessment, words: Mapping[str, Sequence[str]]) -> s
         thresholds=_table(tables.threshold_table(assessment), "<>><"),
         labels=_table(labels, "<>>>", ["telling words", *chips]),
         advice=_advice(assessment),
-        comparison=f"<section><h2>Other models, on the same folds</h2>{_table(comparison, '<>>')}</section>"
-        if assessment.comparison
-        else "",
+        comparison=_comparison(assessment) if assessment.comparison else "",
     )
+
+
+def _comparison(assessment: Assessment) -> str:
+    table = _table(tables.comparison_table(assessment), "<>>")
+    return f"<section><h2>Other models, on the same folds</h2>{table}</section>"
 
 
 def _advice(assessment: Assessment) -> str:

@@ -1,13 +1,15 @@
 """Bytes to term counts: one function for examples and arrivals, here or on a cluster."""
 
 import re
+import signal
 import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from nbwatch.model.document import Document
 from nbwatch.reading import extract, ocr, terms
 from nbwatch.reading.unreadable import UnreadableError
-from nbwatch.service.worker import deadline
 
 QUICK_SECONDS = 2
 PATIENT_SECONDS = 600
@@ -54,7 +56,7 @@ def analyse(data: bytes, recipe: Recipe, patient: bool) -> Analysis:
         used_ocr = True
         return text
 
-    with deadline(PATIENT_SECONDS if patient else QUICK_SECONDS):
+    with _deadline(PATIENT_SECONDS if patient else QUICK_SECONDS):
         try:
             text = extract.extract_text(data, recognise)
         except UnreadableError as error:
@@ -71,6 +73,16 @@ def analyse_text(text: str, recipe: Recipe) -> Analysis:
     problem = "" if document else str(UnreadableError("no-text", "it holds no words to go by"))
     phrases = _phrases_in(text, recipe.phrases) if recipe.phrases else ()
     return Analysis(document, problem, phrases, text if recipe.keep_text else "")
+
+
+@contextmanager
+def _deadline(seconds: float) -> Iterator[None]:
+    """Kill this worker if the block overruns. With no handler, that works in native code too."""
+    signal.setitimer(signal.ITIMER_REAL, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
 
 
 def _phrases_in(text: str, phrases: tuple[str, ...]) -> tuple[str, ...]:

@@ -27,7 +27,8 @@ class Metrics:
             self._server, _ = start_http_server(port, "127.0.0.1", registry)
         except OSError as error:
             raise SettingsError(
-                f"cannot serve metrics on port {port}: {error.strerror}; change metrics_port"
+                f"cannot serve metrics on port {port}: {error.strerror}; "
+                "change metrics_port or, under systemd, let the unit use the network"
             ) from None
 
     def close(self) -> None:

@@ -3,24 +3,12 @@
 import os
 import pickle
 import resource
-import signal
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
 from nbwatch.service.linux import die_with_parent
 
 MEMORY_LIMIT_BYTES = 2 * 2**30
-
-
-@contextmanager
-def deadline(seconds: float) -> Iterator[None]:
-    """Kill this worker if the block overruns. With no handler, that works in native code too."""
-    signal.setitimer(signal.ITIMER_REAL, seconds)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
 
 
 def main(parent: int, niceness: int) -> None:

@@ -23,7 +23,7 @@ from nbwatch.watching.tree import Tree
 _STORE_AT_ONCE = 1024
 _FOLD_WHEN_IDLE = 512
 _FOLD_WHEN_BUSY = 4096
-_CHANGED_RETRY_SECONDS = 0.05
+_PROMPT_RETRIES = 3
 
 
 class Learner:
@@ -104,8 +104,15 @@ class Learner:
         self._had_ocr = has_ocr
 
     def _handle_failure(self, path: str, error: OSError) -> None:
-        if isinstance(error, ChangedError) or not os.path.lexists(f"{self._settings.train}/{path}"):
-            self._tree.hint_later(path, _CHANGED_RETRY_SECONDS)
+        attempts = self._attempts.get(path, 0)
+        if not os.path.lexists(f"{self._settings.train}/{path}"):
+            self._forgive(path)
+            self._tree.hint(path)
+        elif isinstance(error, ChangedError) and attempts < _PROMPT_RETRIES:
+            self._attempts[path] = attempts + 1
+            self._tree.hint(path)
+        elif isinstance(error, ChangedError):  # it keeps changing, and must not hold others up
+            self._tree.hint_later(path, backoff_seconds(0))
         else:
             self._try_again(path, describe(error))
 

@@ -55,7 +55,8 @@ class Trainer:
         self._in_bulk = True
         self._ready_at = inf
         self._caught_up_with = -inf
-        self._removing_since = inf
+        self._put_off: dict[str, bool] = {}
+        self._put_off_since = inf
         self._next_ocr_check = 0.0
         self._next_progress = time.monotonic() + _PROGRESS_SECONDS
 
@@ -100,7 +101,8 @@ class Trainer:
     def _reconcile(self, hints: dict[str, bool]) -> None:
         for path in filter(hints.get, hints):
             self.tree.recheck_if_folder(path)
-        scopes = [""] if self._is_absent else outermost(hints)
+        scopes = [""] if self._is_absent else outermost(hints | self._put_off)
+        self._put_off = {}
         scans = ((scope, self.tree.scan(scope)) for scope in scopes)
         changes = plan(scans, self._store, self._settings, self._guesses.include)
         now = time.monotonic()
@@ -113,11 +115,12 @@ class Trainer:
             return
         self._in_bulk |= self._is_absent
         self._is_absent = False
-        if self._note_pace(changes, now) and self._should_delay_removal(changes, now):
-            for scope in scopes:
-                self.tree.hint_later(scope, _REMOVAL_QUIET_SECONDS)
-            return
-        self.learner.apply(changes, scopes)
+        if self._note_pace(changes, now) and self._should_put_off(changes, now):
+            self._put_off = dict.fromkeys(scopes, False)
+            self.tree.hint_later(scopes[0], _REMOVAL_QUIET_SECONDS)
+        else:
+            self._put_off_since = inf
+            self.learner.apply(changes, scopes)
 
     def _leaves_no_examples(self, changes: Plan) -> bool:
         if "" in changes.errors:
@@ -146,20 +149,20 @@ class Trainer:
             self._set_hold(self.hold or LEARNING)
         return bulk
 
-    def _should_delay_removal(self, changes: Plan, now: float) -> bool:
+    def _should_put_off(self, changes: Plan, now: float) -> bool:
         """A tree that is being emptied will soon look absent, and should then keep its counts."""
-        going_on = now - self.tree.last_event < _REMOVAL_QUIET_SECONDS
-        if going_on and not changes.read and not changes.relabel:
-            self._removing_since = min(self._removing_since, now)
-            return now - self._removing_since < _MAX_REMOVAL_DELAY_SECONDS
-        self._removing_since = inf
-        return False
+        self._put_off_since = min(self._put_off_since, now)
+        return (
+            not (changes.read or changes.relabel)
+            and now - self.tree.last_event < _REMOVAL_QUIET_SECONDS
+            and now - self._put_off_since < _MAX_REMOVAL_DELAY_SECONDS
+        )
 
     def _update_hold(self, now: float) -> float:
         if not self.has_scanned:
             return inf
         pause = inf
-        reading = self._in_bulk and bool(self.learner.unread)
+        reading = self._in_bulk and bool(self.learner.unread or self._put_off)
         if not reading:
             pause = self.calibrator.step(now, urgent=self._in_bulk and now >= self._pace.calm_at)
         whole = not reading and self.calibrator.is_fresh

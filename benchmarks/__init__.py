@@ -1,0 +1,1 @@
+"""nbwatch, through its real commands, beside its peers. See docs/benchmarks.md."""

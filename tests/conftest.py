@@ -1,0 +1,56 @@
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("tests.support")
+
+from tests.support import Space  # noqa: E402
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
+
+
+@pytest.fixture(autouse=True)
+def _no_outside_config(monkeypatch):
+    monkeypatch.delenv("NBWATCH_CONFIG", raising=False)
+
+
+@pytest.fixture
+def empty_space(tmp_path):
+    return Space(tmp_path / "space")
+
+
+@pytest.fixture
+def space(empty_space):
+    empty_space.teach("bills", "medical")
+    return empty_space
+
+
+@pytest.fixture
+def other_disk(tmp_path):
+    if not os.path.isdir("/dev/shm") or os.stat("/dev/shm").st_dev == tmp_path.stat().st_dev:
+        pytest.skip("needs /dev/shm as a second file system")
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        yield Path(folder)
+
+
+@pytest.fixture
+def mount(tmp_path):
+    """Mounts a small tmpfs, which can really fill up or turn read-only."""
+    mounted = []
+
+    def mount(folder, options):
+        folder.mkdir(exist_ok=True)
+        if subprocess.run(["mount", "-t", "tmpfs", "-o", options, "tmpfs", folder]).returncode:
+            pytest.skip("needs the right to mount")
+        if folder not in mounted:
+            mounted.append(folder)
+
+    yield mount
+    for folder in mounted:
+        subprocess.run(["umount", "--lazy", folder], check=True)

@@ -1,0 +1,124 @@
+"""SIGKILL before each single line of a delivery, and of the recovery that follows."""
+
+import itertools
+import os
+import shutil
+import signal
+import sys
+
+import pytest
+
+from nbwatch.reading.identity import digest_of, signature_of
+from nbwatch.sorting import journal, output, transfer
+from nbwatch.sorting.bookkeeping import Intent
+from nbwatch.store.ledger import Entry, Ledger
+from tests.support import files_in, put
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+
+DELIVERY = {module.__file__ for module in (journal, output, transfer)}
+
+
+def deliver(settings):
+    """What the daemon does at each start: recover, then file what is still there."""
+    with Ledger(settings.ledger_file) as ledger:
+        filing = journal.Journal(settings, ledger, "filing")
+        with filing.turn():
+            source = f"{settings.inbox}/a.txt"
+            if (signature := signature_of(source)) and not ledger.left_behind("a.txt"):
+                target = "" if settings.action == "none" else f"{settings.sorted}/bills/a.txt"
+                keep = settings.action != "move"
+                move = transfer.Transfer(source, target, signature, digest_of(source), keep)
+                entry = Entry(output.timestamp(), "sorted", "a.txt", "bills", 1.0, "sure")
+                filing.deliver([Intent(entry, move)])
+
+
+def is_killed_at(line, settings):
+    if pid := os.fork():
+        status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+        assert status in (0, -signal.SIGKILL)
+        return status != 0
+    lines = itertools.count()
+
+    def trace(frame, event, _argument):
+        if event == "line" and next(lines) == line:
+            os.kill(os.getpid(), signal.SIGKILL)
+        return trace if frame.f_code.co_filename in DELIVERY else None
+
+    try:
+        sys.settrace(trace)
+        deliver(settings)
+        os._exit(0)
+    finally:
+        os._exit(1)
+
+
+@pytest.mark.parametrize(
+    ("action", "across", "plain_file_system"),
+    [
+        ("move", False, False),
+        ("move", False, True),
+        ("move", True, False),
+        ("move", True, True),
+        ("copy", False, False),
+        ("none", False, False),
+    ],
+)
+def test_a_crash_at_any_step_leaves_one_file_and_one_row(
+    empty_space, request, monkeypatch, action, across, plain_file_system
+):
+    space = empty_space
+    if across:
+        space.sorted = request.getfixturevalue("other_disk") / "sorted"
+    if plain_file_system:
+        monkeypatch.setattr(transfer, "rename_no_replace", lambda *_: False)
+    space.configure(action=action, sorted=str(space.sorted))
+    settings = space.settings
+    space.state.mkdir()
+    for line in itertools.count():
+        shutil.rmtree(space.sorted, ignore_errors=True)
+        space.output.unlink(missing_ok=True)
+        with Ledger(settings.ledger_file) as ledger:
+            ledger.forget_left(["a.txt"])
+        put(space.sorted / "bills/a.txt", "older")
+        space.drop("a.txt", content := f"content {line}")
+
+        killed = is_killed_at(line, settings)
+        everywhere = [*space.inbox.iterdir(), *(space.sorted / "bills").iterdir()]
+        assert content in [path.read_text() for path in everywhere]
+        is_killed_at(line * 7 % 120, settings)
+        deliver(settings)
+
+        filed = {} if action == "none" else {"bills/a (2).txt": content}
+        found = {name: (space.sorted / name).read_text() for name in files_in(space.sorted)}
+        assert found == {"bills/a.txt": "older"} | filed, line
+        assert files_in(space.inbox) == ([] if action == "move" else ["a.txt"]), line
+        assert space.output.read_text().count("\n") == len(space.rows()) == 1, line
+        with Ledger(settings.ledger_file) as ledger:
+            assert ledger.last_entry_id() == line + 1
+        if not killed:
+            break
+    assert line > 50
+
+
+def test_a_torn_row_is_mended_and_a_rotated_one_not_repeated(tmp_path):
+    rows = [b"a\tbills\n", b"b\tbills\n", b"c\tbills\n"]
+    put(tmp_path / "output.tsv.1", rows[0])
+    put(tmp_path / "output.tsv", rows[1] + rows[2][:3])
+    output.append(str(tmp_path / "output.tsv"), rows, resuming=True)
+    assert (tmp_path / "output.tsv").read_bytes() == rows[1] + rows[2]
+
+
+def test_a_source_replaced_after_its_copy_is_not_deleted(tmp_path):
+    source = put(tmp_path / "in/a.txt", "first")
+    move = transfer.Transfer(
+        str(source),
+        str(tmp_path / "a.txt"),
+        signature_of(str(source)),
+        digest_of(str(source)),
+        True,
+    )
+    transfer.place(move)
+    put(tmp_path / "new", "other").replace(source)
+    transfer.remove_source(move)
+    assert (source.read_text(), (tmp_path / "a.txt").read_text()) == ("other", "first")
