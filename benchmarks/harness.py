@@ -107,9 +107,13 @@ class Workspace:
             output.seek(0, os.SEEK_END)
             for path in staged:
                 os.rename(path, f"{self.root}/inbox/{path.name}")
-            rows = []
-            spin(lambda: rows.extend(output.readlines()) or len(rows) >= len(staged))
-        return rows[-1].decode().split("\t")
+            rows = bytearray()
+            left = len(staged)
+            while left > 0:
+                spin(lambda: output.peek(1))
+                rows += (new := output.read())
+                left -= new.count(b"\n")
+        return rows.splitlines()[-1].decode().split("\t")
 
     def pids(self):
         lists = Path(f"/proc/{self.process.pid}/task").glob("*/children")

@@ -31,31 +31,22 @@ def arrivals(space, count=300):
 def edits(space, count=30):
     """From adding, changing or removing an example until an arrival's row shows it.
 
-    Each example is a test file plus some made-up words, and the arrival holds only those words.
-    The model can back the example's label with them only while that example exists.
+    The example is 150 made-up words and the arrival a copy, which is certain just while it exists.
     """
     times = []
-    contents = iter(texts(space, 2 * count))
     for number in range(count):
-        label = space.labels[number % len(space.labels)]
-        example = space.root / "train" / label / "edited"
-        for edit in ("add", "change", "remove"):
-            if edit != "remove":
-                words = b"".join(b" zq%dx" % next(_serials) for _ in range(30))
-                time.sleep(0.05)
-                unknown = space.file(space.stage(f"probe{next(_serials)}", words))[1:3]
+        example = space.root / "train" / space.labels[number % len(space.labels)] / "edited"
+        for exists in (True, True, False):
+            if exists:
+                words = b" ".join(b"zq%dx" % next(_serials) for _ in range(150))
             staged = space.stage(f"probe{next(_serials)}", words)
-            time.sleep(0.05)
+            time.sleep(random.uniform(0.05, 0.1))
             started = time.perf_counter()
-            example.unlink() if edit == "remove" else example.write_bytes(next(contents) + words)
-            while _knows(space.file(staged), label, unknown) == (edit == "remove"):
+            example.write_bytes(words) if exists else example.unlink()
+            while (space.file(staged)[2] == "1.0000") != exists:
                 staged = space.stage(f"probe{next(_serials)}", words)
             times.append(time.perf_counter() - started)
     return times
-
-
-def _knows(row, label, unknown):
-    return row[1] == label and float(row[2]) > 1.2 * float(unknown[1])
 
 
 def burst(space):

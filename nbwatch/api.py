@@ -1,7 +1,6 @@
 """The Python API, which the commands use too: train on a tree, classify text or files."""
 
 import os
-import tempfile
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
@@ -14,10 +13,10 @@ from nbwatch.reading.identity import Signature, digest
 from nbwatch.reading.limits import MAX_CHARACTERS
 from nbwatch.reading.reader import Lanes, Reader
 from nbwatch.service.logs import Log, silent_log
-from nbwatch.settings.load import require_folder, resolved
+from nbwatch.settings.load import scratch_settings
 from nbwatch.settings.schema import Settings
-from nbwatch.settings.values import checked
-from nbwatch.sorting.judge import Judge, Status
+from nbwatch.sorting.decision import Status
+from nbwatch.sorting.judge import Judge
 from nbwatch.store.examples import ExampleStore
 from nbwatch.store.sums import Sums
 from nbwatch.training.calibrator import fit
@@ -115,19 +114,10 @@ def train(
         "low_memory": low_memory,
     }
     with ExitStack() as resources:
-        settings = scratch_settings(folder, options, resources)
+        settings = scratch_settings(os.fspath(folder), options, resources)
         lanes = resources.enter_context(Lanes())
         judge = open_judge(settings, lanes, resources, silent_log(), lambda *_: None)
         return Model(judge, lanes, resources.pop_all())
-
-
-def scratch_settings(folder: Path, options: Mapping[str, object], resources: ExitStack) -> Settings:
-    """A workspace around a training tree, which vanishes with `resources`."""
-    require_folder("train", folder := os.path.abspath(folder), "check the path")
-    root = resources.enter_context(tempfile.TemporaryDirectory(prefix="nbwatch-"))
-    settings = resolved(Settings(root=root, train=folder, **checked(options, "options")))
-    os.mkdir(settings.state, 0o700)
-    return settings
 
 
 def open_judge(

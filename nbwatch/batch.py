@@ -1,21 +1,21 @@
 """Train, classify a folder, write one file. Nothing is moved and no state is left."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 
-from nbwatch.api import open_judge, scratch_settings
 from nbwatch.errors import SettingsError, describe
 from nbwatch.reading.files import Failure, Job, Reading
 from nbwatch.reading.reader import Lanes, Reader
-from nbwatch.service.logs import Log
-from nbwatch.settings.load import require_folder
-from nbwatch.sorting.judge import Decision
+from nbwatch.settings.load import require_folder, scratch_settings
+from nbwatch.sorting.decision import Decision
 from nbwatch.sorting.output import format_row, timestamp
-from nbwatch.training.setup import Progress
 from nbwatch.watching.scan import Folder
 
-_OVERLAP_FILES = 1024  # test files are queued once this few examples are left to read
+# The workers are kept busy: with some test files while numpy loads, then with the examples, and
+# with the other test files while the model is summed and calibrated.
+_EARLY_FILES = 1024
+_LAST_EXAMPLES = 1024
 
 
 def run_batch(
@@ -23,9 +23,7 @@ def run_batch(
     test: str,
     out: str,
     options: Mapping[str, object],
-    lanes: Lanes,
-    log: Log,
-    progress: Progress,
+    progress: Callable[[int, int], None],
     *,
     details: bool,
     force: bool,
@@ -38,18 +36,24 @@ def run_batch(
     with ExitStack() as resources:
         settings = scratch_settings(train, options, resources)
         os.makedirs(out, exist_ok=True)
+        lanes = resources.enter_context(Lanes(niceness=10))
         reader = Reader(lanes, Job.of(settings))
         paths = [path for path in _files_in(test) if path != output]
-        unqueued, examples = paths.copy(), 0
+        reader.add(paths[:_EARLY_FILES])
+        unqueued, examples = paths[_EARLY_FILES:], 0
+
+        from nbwatch.api import open_judge
+        from nbwatch.service.logs import open_log
 
         def training(read: int, left: int) -> None:
             nonlocal examples
             examples = read
             progress(read, left + len(paths))
-            if left < _OVERLAP_FILES:
+            if left < _LAST_EXAMPLES:
                 reader.add(unqueued)
                 unqueued.clear()
 
+        log = open_log(level="warning")
         judge = open_judge(settings, lanes, resources, log, training)
         decisions: dict[str, Decision] = {}
         for results in reader.drain():
@@ -59,6 +63,9 @@ def run_batch(
                 decisions[path] = Decision("", 0, "unreadable", describe(error))
             progress(examples + len(decisions), reader.pending)
     by_name = {path[len(test) + 1 :]: decisions[path] for path in paths}
+    for file, decision in by_name.items():
+        if decision.status == "unreadable":
+            log.warning("unreadable", file=file, reason=decision.reason)
     _write(output, by_name, details)
     return by_name
 

@@ -10,8 +10,8 @@ from nbwatch.cli.terminal import complain, percent, say, say_json, say_table
 from nbwatch.cli.workspace import (
     Workspace,
     json_option,
+    open_lanes,
     open_model,
-    start_workers,
     workspace_options,
 )
 from nbwatch.errors import NbwatchError
@@ -105,7 +105,7 @@ def explain(workspace: Workspace, file: str, words: int) -> None:
 def text(workspace: Workspace, file: str) -> None:
     """Print the text that nbwatch reads in FILE, or why there is none."""
     settings = workspace.settings()
-    analysis = _read_text(settings, start_workers(settings, 0), file).analysis
+    analysis = _read_text(settings, open_lanes(), file).analysis
     if not analysis.text.strip():
         raise NbwatchError(f"{file} is unreadable: {analysis.problem}")
     for line in analysis.text.splitlines():

@@ -1,5 +1,6 @@
 """The `nbwatch` command, and the one place where errors become exit statuses."""
 
+import gc
 import io
 import os
 import signal
@@ -60,6 +61,7 @@ def nbwatch() -> None:
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads only cost us time and memory
+    gc.set_threshold(50_000)  # we make very many tuples, and next to no cycles
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # clean up on the way

@@ -10,7 +10,6 @@ from nbwatch.cli.workspace import (
     Workspace,
     open_ledger,
     open_model,
-    start_workers,
     workspace_options,
 )
 
@@ -76,23 +75,10 @@ def batch(train: str, test: str, out: str, details: bool, force: bool, **options
 
     TRAIN holds a folder of examples for each label. Nothing is moved, and no state is left.
     """
-    from nbwatch.service.workers import cores
-    from nbwatch.settings.schema import Settings
-    from nbwatch.settings.values import checked
-
-    lanes = start_workers(Settings(**checked(options, "batch")), min(cores(), 2))
-
     from nbwatch.batch import run_batch
-    from nbwatch.service.logs import open_log
 
-    log = open_log(level="warning")
     with progress_bar("Reading") as progress:
-        decisions = run_batch(
-            train, test, out, options, lanes, log, progress, details=details, force=force
-        )
-    for file, decision in decisions.items():
-        if decision.status == "unreadable":
-            log.warning("unreadable", file=file, reason=decision.reason)
+        decisions = run_batch(train, test, out, options, progress, details=details, force=force)
     statuses = Counter(decision.status for decision in decisions.values())
     summary = "".join(f", {number:,} {status}" for status, number in sorted(statuses.items()))
     complain(f"wrote {counted(len(decisions), 'row')} to {out.rstrip('/')}/output.tsv{summary}")

@@ -52,22 +52,20 @@ def workspace_options(command: Callable[..., None]) -> Callable[..., None]:
     return with_workspace
 
 
-def start_workers(settings: "Settings", workers: int = 1) -> "Lanes":
-    """Call this before the slow imports, so that the workers start up meanwhile."""
-    from nbwatch.reading.files import Job
+def open_lanes() -> "Lanes":
     from nbwatch.reading.reader import Lanes
 
-    lanes = click.get_current_context().with_resource(Lanes())
-    lanes.warm_up(Job.of(settings), workers)
-    return lanes
+    return click.get_current_context().with_resource(Lanes())
 
 
 def open_model(settings: "Settings", *, few_files: bool = False) -> "Model":
     """For a few files, looking their terms up on disk beats loading all the counts."""
+    from nbwatch.reading.files import Job
     from nbwatch.settings.load import make_state
 
     make_state(settings)
-    lanes = start_workers(settings)
+    lanes = open_lanes()
+    lanes.warm_up(Job.of(settings))  # a worker starts up while numpy loads
 
     from nbwatch.api import Model, open_judge
     from nbwatch.service.logs import open_log

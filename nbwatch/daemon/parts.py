@@ -45,11 +45,15 @@ class Parts:
         self.cluster = stack.enter_context(open_cluster(settings, log))
         self.trainer = stack.enter_context(
             open_trainer(
-                settings, stack.enter_context(Lanes()), self.cluster, log, self.training.wake
+                settings,
+                stack.enter_context(Lanes(niceness=10)),
+                self.cluster,
+                log,
+                self.training.wake,
             )
         )
         self.reader = Reader(
-            stack.enter_context(Lanes()),
+            stack.enter_context(Lanes(niceness=5)),
             Job.of(settings)._replace(follow_links=False),
             self.sorting.wake,
         )

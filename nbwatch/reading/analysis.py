@@ -3,13 +3,14 @@
 import re
 import signal
 import unicodedata
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import NamedTuple
 
 from nbwatch.model.document import Document
-from nbwatch.reading import extract, ocr, terms
+from nbwatch.reading import ocr, terms
 from nbwatch.reading.unreadable import UnreadableError
+
+# Raise this whenever some bytes yield other text, terms or weights: stored models then rebuild.
+PIPELINE_VERSION = 1
 
 QUICK_SECONDS = 2
 PATIENT_SECONDS = 600
@@ -26,7 +27,7 @@ class Recipe(NamedTuple):
     @property
     def pipeline(self) -> str:
         """Differs whenever the same bytes may give other counts."""
-        return f"{extract.VERSION} {terms.VERSION} {self.language} {'+'.join(self.ocr_languages)}"
+        return f"{PIPELINE_VERSION} {self.language} {'+'.join(self.ocr_languages)}"
 
 
 class Analysis(NamedTuple):
@@ -42,6 +43,8 @@ class Analysis(NamedTuple):
 
 def analyse(data: bytes, recipe: Recipe, patient: bool) -> Analysis:
     """Call only in a worker: overrunning kills the process. OCR is deferred unless `patient`."""
+    from nbwatch.reading.extract import extract_text  # only workers need the parsers
+
     used_ocr = lacked_ocr = False
 
     def recognise(image: bytes) -> str:
@@ -56,13 +59,16 @@ def analyse(data: bytes, recipe: Recipe, patient: bool) -> Analysis:
         used_ocr = True
         return text
 
-    with _deadline(PATIENT_SECONDS if patient else QUICK_SECONDS):
-        try:
-            text = extract.extract_text(data, recognise)
-        except UnreadableError as error:
-            blank_scan = used_ocr and error.reason == "no-text"
-            return Analysis(problem=str(error), used_ocr=blank_scan, lacked_ocr=lacked_ocr)
+    # The timer's signal has no handler, so it kills a parser that hangs in native code too.
+    signal.setitimer(signal.ITIMER_REAL, PATIENT_SECONDS if patient else QUICK_SECONDS)
+    try:
+        text = extract_text(data, recognise)
         analysis = analyse_text(text, recipe)
+    except UnreadableError as error:
+        blank_scan = used_ocr and error.reason == "no-text"
+        return Analysis(problem=str(error), used_ocr=blank_scan, lacked_ocr=lacked_ocr)
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
     if used_ocr or lacked_ocr:
         return analysis._replace(text=text, used_ocr=used_ocr, lacked_ocr=lacked_ocr)
     return analysis
@@ -73,16 +79,6 @@ def analyse_text(text: str, recipe: Recipe) -> Analysis:
     problem = "" if document else str(UnreadableError("no-text", "it holds no words to go by"))
     phrases = _phrases_in(text, recipe.phrases) if recipe.phrases else ()
     return Analysis(document, problem, phrases, text if recipe.keep_text else "")
-
-
-@contextmanager
-def _deadline(seconds: float) -> Iterator[None]:
-    """Kill this worker if the block overruns. With no handler, that works in native code too."""
-    signal.setitimer(signal.ITIMER_REAL, seconds)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
 
 
 def _phrases_in(text: str, phrases: tuple[str, ...]) -> tuple[str, ...]:

@@ -1,13 +1,11 @@
 """Bytes to text. Content alone decides the format, and every failure becomes a reason.
 
-Any change to the text that a file yields must raise `VERSION`, which has files read again.
+Any change to the text that a file yields must raise `analysis.PIPELINE_VERSION`.
 """
 
 from nbwatch.reading.formats.reading import Ocr, Reading
 
-__all__ = ["VERSION", "Ocr", "extract_text"]
-
-VERSION = 1
+__all__ = ["Ocr", "extract_text"]
 
 
 def extract_text(data: bytes, ocr: Ocr) -> str:

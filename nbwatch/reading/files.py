@@ -72,13 +72,7 @@ def read_file(
     path: str, job: Job, patient: bool = True, analyser: Analyser = analyse
 ) -> Reading | Failure:
     try:
-        file, signature = open_regular(path, follow_links=job.follow_links)
-        with file:
-            if job.outwait_clock:
-                _outwait_clock(signature)
-            data, digest = load(file, signature.size)
-            if Signature.of(os.fstat(file.fileno())) != signature:
-                raise ChangedError
+        data, signature, digest = _load(path, job)
         if data is None:
             analysis = Analysis(problem=str(_TOO_LARGE))
         elif job.ocr_cache and patient:
@@ -93,6 +87,19 @@ def read_file(
     if analysis.text and not job.recipe.keep_text:
         analysis = analysis._replace(text="")
     return Reading(path, signature, digest, analysis)
+
+
+def _load(path: str, job: Job) -> tuple[bytes | None, Signature, str]:
+    descriptor, signature = open_regular(path, follow_links=job.follow_links)
+    try:
+        if job.outwait_clock:
+            _outwait_clock(signature)
+        data, digest = load(descriptor, signature.size)
+        if Signature.of(os.fstat(descriptor)) != signature:
+            raise ChangedError
+    finally:
+        os.close(descriptor)
+    return data, signature, digest
 
 
 def _recall(digest: str, job: Job) -> Analysis | None:

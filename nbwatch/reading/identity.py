@@ -3,7 +3,6 @@
 import os
 import stat
 from hashlib import sha256
-from io import FileIO
 from typing import NamedTuple
 
 from nbwatch.reading.limits import MAX_BYTES
@@ -19,7 +18,7 @@ class Signature(NamedTuple):
 
     @classmethod
     def of(cls, status: os.stat_result) -> "Signature":
-        return cls._make((status.st_size, status.st_mtime_ns, status.st_ino, status.st_ctime_ns))
+        return cls(status.st_size, status.st_mtime_ns, status.st_ino, status.st_ctime_ns)
 
     @classmethod
     def parse(cls, text: str) -> "Signature":
@@ -42,24 +41,25 @@ def signature_of(path: str, *, follow_links: bool = False) -> Signature | None:
     return Signature.of(status) if stat.S_ISREG(status.st_mode) else None
 
 
-def open_regular(path: str, *, follow_links: bool = False) -> tuple[FileIO, Signature]:
+def open_regular(path: str, *, follow_links: bool = False) -> tuple[int, Signature]:
     """Open for reading, without hanging if a FIFO has taken the file's place."""
-    flags = os.O_NONBLOCK | (0 if follow_links else os.O_NOFOLLOW)
-    file = FileIO(path, opener=lambda name, mode: os.open(name, mode | flags))
-    status = os.fstat(file.fileno())
+    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK | (0 if follow_links else os.O_NOFOLLOW))
+    status = os.fstat(descriptor)
     if not stat.S_ISREG(status.st_mode):
-        file.close()
+        os.close(descriptor)
         raise OSError(0, "not a regular file", path)
-    return file, Signature.of(status)
+    return descriptor, Signature.of(status)
 
 
-def load(file: FileIO, size: int) -> tuple[bytes | None, str]:
+def load(descriptor: int, size: int) -> tuple[bytes | None, str]:
     """The file's bytes and digest. One that is too large to read is known by its size and ends."""
-    if size <= MAX_BYTES:
-        data = file.readall()
-        return data, digest(data)
-    ends = [os.pread(file.fileno(), _SAMPLE_BYTES, at) for at in (0, size - _SAMPLE_BYTES)]
-    return None, digest(b"".join([b"%d" % size, *ends]))
+    if size > MAX_BYTES:
+        ends = [os.pread(descriptor, _SAMPLE_BYTES, at) for at in (0, size - _SAMPLE_BYTES)]
+        return None, digest(b"".join([b"%d" % size, *ends]))
+    data = os.read(descriptor, size)
+    while len(data) < size and (more := os.read(descriptor, size - len(data))):
+        data += more
+    return data, digest(data)
 
 
 def digest(data: bytes) -> str:
@@ -67,9 +67,11 @@ def digest(data: bytes) -> str:
 
 
 def digest_of(path: str) -> str:
-    file, signature = open_regular(path)
-    with file:
-        return load(file, signature.size)[1]
+    descriptor, signature = open_regular(path)
+    try:
+        return load(descriptor, signature.size)[1]
+    finally:
+        os.close(descriptor)
 
 
 def holds(path: str, content: str) -> bool:

@@ -16,8 +16,10 @@ class OcrCache(NamedTuple):
     languages: tuple[str, ...]
 
     def get(self, digest: str) -> str | None:
+        if not os.access(path := self._path(digest), os.F_OK):  # far cheaper than an exception
+            return None
         try:
-            with open(self._path(digest), encoding="utf-8") as file:
+            with open(path, encoding="utf-8") as file:
                 return file.read()
         except (OSError, UnicodeError):
             return None

@@ -23,6 +23,8 @@ Result = Reading | Failure
 _MAX_WORKERS = 8
 _BATCH_FILES = 128
 _MAX_UNTAKEN = 8192
+_HANDFUL = 1024
+_PILE_SECONDS = 0.25
 _IDLE_SECONDS = 1.5
 
 
@@ -38,9 +40,8 @@ class Lanes:
         self.quick = Workers(size, niceness)
         self.patient = Workers(size, niceness=10)
 
-    def warm_up(self, job: Job, workers: int = 1) -> None:
-        for _ in range(workers):
-            self.quick.submit(analyse, "Warming café".encode(), job.recipe, False)
+    def warm_up(self, job: Job) -> None:
+        self.quick.submit(analyse, "Warming cafés".encode(), job.recipe, False)
 
     def rest(self, job: Job) -> None:
         """Give back the memory of past work, and keep one worker ready for the next file."""
@@ -82,12 +83,16 @@ class Reader:
         self._queued: deque[str] = deque()
         self._results: deque[Result | BaseException] = deque()
         self._batches = 0
-        self._last_used = inf
+        self._last_used, self._last_taken = inf, -inf
         self.pending = 0
 
     @property
     def has_results(self) -> bool:
-        return bool(self._results)
+        """While many files are queued, results are left to pile up and share a commit."""
+        enough = (
+            len(self._results) >= _HANDFUL or self._last_used - self._last_taken > _PILE_SECONDS
+        )
+        return bool(self._results) and (enough or not self._queued)
 
     @property
     def is_prompt(self) -> bool:
@@ -114,6 +119,7 @@ class Reader:
                     raise result
                 results.append(result)
             self.pending -= len(results)
+            self._last_taken = time.monotonic()
             self._feed()
         return results
 
@@ -196,5 +202,7 @@ class Reader:
             except BaseException as error:  # a bug, or closed lanes: for `take` to raise
                 self._results.append(error)
             self._last_used = time.monotonic()
+            if not self.has_results and self._batches:
+                return
             self._changed.notify_all()
         self._wake()

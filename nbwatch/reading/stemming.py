@@ -11,9 +11,14 @@ from importlib import import_module
 from importlib.util import find_spec, module_from_spec
 from types import ModuleType
 
+# Every English suffix ends in one of these, so half of all words can skip the stemmer.
+_ENGLISH_ENDINGS = ("s", "e", "y", "i", "l", "ed", "ing", "er", "or", "ic", "ion", "ism", "nt")
+
 
 def stemmer(language: str) -> Callable[[str], str]:
     stem: Callable[[str], str] = _snowball().SnowballStemmer(language).stem
+    if language == "english":
+        return lambda word: stem(word) if word.endswith(_ENGLISH_ENDINGS) else word
     return stem
 
 

@@ -1,6 +1,6 @@
 """Text to terms: split into words, drop stop words, stem, count.
 
-Any change to the terms that a text yields must raise `VERSION`, which rebuilds stored models.
+Any change to the terms that a text yields must raise `analysis.PIPELINE_VERSION`.
 """
 
 import unicodedata
@@ -10,8 +10,6 @@ from pathlib import Path
 
 from nbwatch.model.document import Document, hash_term, pack
 from nbwatch.reading.stemming import stemmer
-
-VERSION = 1
 
 _STOP_WORDS = Path(__file__).with_name("stop_words")
 _MAX_WORD_LENGTH = 40

@@ -2,7 +2,8 @@
 
 import os
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from dataclasses import replace
 from itertools import permutations
 from typing import Any
@@ -25,12 +26,23 @@ def load(
         del values[name]
     if root:
         values["root"] = root
-    settings = resolved(Settings(**values))
+    settings = _resolved(Settings(**values))
     _check_layout(settings)
     return settings
 
 
-def resolved(settings: Settings) -> Settings:
+def scratch_settings(folder: str, options: Mapping[str, object], resources: ExitStack) -> Settings:
+    """A workspace around a training tree, which vanishes with `resources`."""
+    import tempfile
+
+    require_folder("train", folder := os.path.abspath(folder), "check the path")
+    root = resources.enter_context(tempfile.TemporaryDirectory(prefix="nbwatch-"))
+    settings = _resolved(Settings(root=root, train=folder, **checked(options, "options")))
+    os.mkdir(settings.state, 0o700)
+    return settings
+
+
+def _resolved(settings: Settings) -> Settings:
     root = os.path.realpath(os.path.expanduser(settings.root))
     paths: dict[str, Any] = {
         name: os.path.realpath(os.path.join(root, os.path.expanduser(getattr(settings, name))))

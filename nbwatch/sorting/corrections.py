@@ -23,7 +23,10 @@ from nbwatch.store.ledger import Entry, Filed, Ledger
 from nbwatch.watching.scan import compare
 from nbwatch.watching.tree import Tree, outermost
 
+_NO_TREE = "corrections wait for the training tree"
+
 _QUIET_SECONDS = 0.25
+_START_SECONDS = 0.1
 _MAX_DELAY_SECONDS = 10
 _RETRY_SECONDS = 3
 _TIDY_FILES = 24  # this many moves, each hard on the last, are tidying
@@ -56,6 +59,8 @@ class Corrections:
 
     def step(self) -> float:
         """Returns the seconds until it wants to be called again, unless it is woken first."""
+        if self._can_teach() is None:
+            return _START_SECONDS
         now = time.monotonic()
         if min(tree.pause() for tree in self.trees) <= 0:
             # Let a run of moves end first, to see whether it is tidying.
@@ -203,10 +208,7 @@ class Corrections:
     def _teach_what_is_owed(self, now: float) -> None:
         problem = ""
         if self._ledger.owed() or self._ledger.intents("teaching"):
-            if (can_teach := self._can_teach()) is None:
-                self._next_lessons = now + _QUIET_SECONDS
-                return
-            problem = self._teach_all() if can_teach else "corrections wait for the training tree"
+            problem = self._teach_all() if self._can_teach() else _NO_TREE
         if problem and problem != self.problem:
             self._log.warning("will_retry", problem=problem)
         self.problem, self.is_idle = problem, True

@@ -5,16 +5,13 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
-from typing import Literal, NamedTuple
 
 from nbwatch.errors import NbwatchError
 from nbwatch.model.classifier import Calibration, Classifier
 from nbwatch.reading.files import Reading
 from nbwatch.settings.schema import Rule, Settings
-from nbwatch.store.ledger import Entry, Event
+from nbwatch.sorting.decision import Decision
 from nbwatch.store.sums import Sums
-
-Status = Literal["sure", "unsure", "unreadable"]
 
 IDENTICAL = "identical to an example"
 
@@ -25,23 +22,6 @@ class TooFewLabelsError(NbwatchError):
             f"fewer than two labels have readable examples in {train}; "
             "make a folder there for each label, and put examples in it"
         )
-
-
-class Decision(NamedTuple):
-    """`reason` says why a file is unreadable, or what decided instead of the model."""
-
-    label: str
-    confidence: float
-    status: Status
-    reason: str = ""
-
-    def entry(self, time: str, event: Event, file: str) -> Entry:
-        return Entry(time, event, file, self.label, self.confidence, self.status, "", self.reason)
-
-    def target(self, settings: Settings, file: str) -> str:
-        if self.status == "sure":
-            return f"{settings.sorted}/{self.label}/{file}"
-        return f"{settings.unsure}/{file}"
 
 
 class Judge:

@@ -7,7 +7,6 @@ from nbwatch.reading.reader import Reader
 from nbwatch.sorting.judge import Judge
 from nbwatch.sorting.names import Names
 from nbwatch.sorting.output import timestamp
-from nbwatch.sorting.sorter import intent_for
 from nbwatch.store.ledger import Entry, Ledger
 
 
@@ -22,7 +21,7 @@ def preview(judge: Judge, reader: Reader, ledger: Ledger, files: list[str]) -> I
             readings[file] = result
     decisions = judge.decide(list(readings.values()))
     for (file, reading), decision in zip(readings.items(), decisions, strict=True):
-        entry, transfer, *_ = intent_for(settings, file, reading, decision, timestamp())
+        entry, transfer, *_ = decision.intent(settings, file, reading, timestamp())
         yield entry._replace(
             destination=transfer.target and settings.place(names.free(transfer.target))
         )

@@ -7,13 +7,10 @@ from typing import Protocol
 
 from nbwatch.reading.files import ChangedError, Failure, Reading
 from nbwatch.reading.reader import Reader
-from nbwatch.settings.schema import Settings
-from nbwatch.sorting.bookkeeping import Intent
 from nbwatch.sorting.inbox import Inbox
 from nbwatch.sorting.journal import Journal
-from nbwatch.sorting.judge import Decision, Judge, TooFewLabelsError
+from nbwatch.sorting.judge import Judge, TooFewLabelsError
 from nbwatch.sorting.output import timestamp
-from nbwatch.sorting.transfer import Transfer
 from nbwatch.store.ledger import Ledger
 from nbwatch.watching.settling import READY, SETTLING
 
@@ -28,15 +25,6 @@ class Gate(Protocol):
 
     @property
     def is_behind(self) -> bool: ...
-
-
-def intent_for(
-    settings: Settings, file: str, reading: Reading, decision: Decision, when: str
-) -> Intent:
-    target = "" if settings.action == "none" else decision.target(settings, file)
-    keep_source = settings.action != "move"
-    transfer = Transfer(reading.path, target, reading.signature, reading.digest, keep_source)
-    return Intent(decision.entry(when, "sorted", file), transfer)
 
 
 class Sorter:
@@ -136,7 +124,7 @@ class Sorter:
             raise TooFewLabelsError(self._settings.train)
         when = timestamp()
         intents = [
-            intent_for(self._settings, file, reading, decision, when)
+            decision.intent(self._settings, file, reading, when)
             for (file, reading), decision in zip(readings.items(), decisions, strict=True)
         ]
         outcomes = self._journal.deliver(intents)

@@ -9,6 +9,7 @@ import os
 import shutil
 import stat
 from contextlib import suppress
+from io import FileIO
 from typing import NamedTuple
 
 from nbwatch.reading.files import ChangedError
@@ -105,7 +106,7 @@ def sync_folder(path: str) -> None:
 
 def _copy(transfer: Transfer) -> Signature:
     hidden = transfer.hidden(transfer.target, "copy")
-    source, _ = open_regular(transfer.source)
+    source = FileIO(open_regular(transfer.source)[0])
     try:
         with source, open(hidden, "xb", opener=lambda p, flags: os.open(p, flags, 0o600)) as copy:
             shutil.copyfileobj(source, copy, 2**20)

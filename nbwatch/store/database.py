@@ -11,6 +11,7 @@ from typing import Self
 from nbwatch.errors import NbwatchError
 
 _BUSY_SECONDS = 60
+_PAGE_BYTES = 16384
 _WAL_LIMIT_BYTES = 4 * 2**20
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
@@ -95,6 +96,7 @@ class Database:
         return int(self._connection.execute("PRAGMA user_version").fetchone()[0])
 
     def _migrate(self, migrations: Sequence[str]) -> None:
+        self._connection.execute(f"PRAGMA page_size = {_PAGE_BYTES}")
         self._connection.execute("PRAGMA journal_mode = WAL")
         with self.writing() as sql:
             if (version := self._version()) > len(migrations):

@@ -22,7 +22,6 @@ from nbwatch.store.examples import ExampleStore
 
 _PAGE_SHIFT = np.uint64(52)  # a cell's page is the top 12 bits of its key
 _PAGES_AT_ONCE = 128
-_CHANGES_AT_ONCE = 2048
 
 
 class Sums:
@@ -44,12 +43,12 @@ class Sums:
                 self._counts = Counts()  # free the old base before loading the new
                 self._counts = self._load() if folded else Counts()
                 self._folded, self._last_change = folded, 0
-            cursor = sql.execute(
+            rows = sql.execute(
                 """SELECT id, label, document, copies FROM changes CROSS JOIN contents
                 USING (digest) WHERE id > ? AND problem = '' ORDER BY id""",
                 (self._last_change,),
-            )
-            while rows := cursor.fetchmany(_CHANGES_AT_ONCE):
+            ).fetchall()
+            if rows:
                 changes = [Example(fsdecode(r[1]), self.store.unseal(r[2]), r[3]) for r in rows]
                 self._counts, self._last_change = self._counts.changed(changes), rows[-1][0]
             yield self._counts

@@ -63,6 +63,6 @@ class Calibrator:
     def _fit(self) -> tuple[int, Calibration]:
         started = time.monotonic()
         with ExampleStore(self._settings.model_file) as store:
-            fitted = fit(Sums(store, low_memory=True))
+            fitted = fit(Sums(store, low_memory=self._settings.low_memory))
         self._fit_seconds = time.monotonic() - started
         return fitted

@@ -20,9 +20,10 @@ from nbwatch.training.plan import Plan
 from nbwatch.watching.settling import backoff_seconds
 from nbwatch.watching.tree import Tree
 
-_STORE_AT_ONCE = 1024
+_STORE_AT_ONCE = 2048
 _FOLD_WHEN_IDLE = 512
-_FOLD_WHEN_BUSY = 4096
+_FOLD_WHEN_BUSY = 16_384
+_FOLD_WHEN_SHORT_OF_MEMORY = 2048
 _PROMPT_RETRIES = 3
 
 
@@ -86,7 +87,9 @@ class Learner:
         return files
 
     def fold_if_due(self) -> None:
-        if self._store.unfolded() >= (_FOLD_WHEN_BUSY if self.unread else _FOLD_WHEN_IDLE):
+        """A fold rewrites every page, and holds all the changes in memory."""
+        most = _FOLD_WHEN_SHORT_OF_MEMORY if self._settings.low_memory else _FOLD_WHEN_BUSY
+        if self._store.unfolded() >= (most if self.unread else _FOLD_WHEN_IDLE):
             Sums(self._store, low_memory=True).fold()
 
     def notice_ocr(self) -> None:

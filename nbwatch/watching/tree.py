@@ -14,6 +14,7 @@ Mode = Literal["events", "scans", "once"]
 _MAX_HINTS = 50_000
 _POLL_SECONDS = 2
 _POLL_SHARE = 10  # a slow share is scanned for at most a tenth of the time
+_DOUBLE_CHECK_SHARE = 200
 _NEW_FOLDER_SECONDS = 1
 
 
@@ -29,7 +30,7 @@ class Tree:
         self._lock = threading.Lock()
         self._hints: dict[str, bool] = {}
         self._later: dict[str, float] = {}
-        self._next_poll = 0.0
+        self._next_poll = self._scan_seconds = 0.0
 
     def announce(self, events: dict[str, bool]) -> None:
         """Live events: each path, and whether it only appeared, with no write seen."""
@@ -64,11 +65,16 @@ class Tree:
         now = time.monotonic()
         with self._lock:
             hints, self._hints = self._hints, {}
+        had_events = bool(hints) and self.mode == "events"
         for path in [path for path, due in self._later.items() if due <= now]:
             del self._later[path]
             hints.setdefault(path, False)
         if self.mode == "scans" and now >= self._next_poll:
             hints.setdefault("", False)
+        if "" in hints:
+            self._later.pop("", None)
+        elif had_events:  # watchfiles drops an event that comes just as it hands others over
+            self.hint_later("", max(_POLL_SECONDS, _DOUBLE_CHECK_SHARE * self._scan_seconds))
         return hints
 
     def scan(self, scope: str) -> Iterator[Found]:
@@ -76,7 +82,8 @@ class Tree:
         yield from self.folder.scan(scope)
         if not scope:
             ended = time.monotonic()
-            interval = max(_POLL_SECONDS, _POLL_SHARE * (ended - started))
+            self._scan_seconds = ended - started
+            interval = max(_POLL_SECONDS, _POLL_SHARE * self._scan_seconds)
             self._next_poll = ended + min(interval, self._rescan_seconds)
 
     def recheck_if_folder(self, path: str) -> None:

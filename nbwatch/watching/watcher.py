@@ -11,17 +11,17 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-import watchfiles
+from watchfiles import Change
+from watchfiles._rust_notify import RustNotify
 
 from nbwatch.service.logs import Log
 from nbwatch.service.mounts import is_local
 from nbwatch.watching.tree import Tree
 
-Events = set[tuple[watchfiles.Change, str]]
+Events = set[tuple[int, str]]
 
-_STEP_MS = 4  # latency against idle CPU
-_DEBOUNCE_MS = 8
-_TIMEOUT_MS = 20  # a watcher is known to be armed only once it has yielded
+_STEP_MS = 5  # an event takes one or two steps to arrive, and each step costs idle CPU
+_DEBOUNCE_MS = 1
 _TICK_SECONDS = 0.5
 _FLOOD_EVENTS = 500  # in one tick
 _MAX_FLOOD_SECONDS = 10
@@ -88,7 +88,7 @@ class Watcher:
             for change, path in batch:
                 if path.startswith(prefix):
                     name = path[len(prefix) :]
-                    hints[name] = change == watchfiles.Change.added and hints.get(name, True)
+                    hints[name] = change == Change.added and hints.get(name, True)
                 elif path == tree.folder.root:
                     covered = False
             if hints:
@@ -100,19 +100,14 @@ class Watcher:
     def _arm(self, roots: set[str]) -> Iterator[Events]:
         if not roots:
             return iter(lambda: None if self._stop.wait(_TICK_SECONDS) else set(), None)
-        events = watchfiles.watch(
-            *roots,
-            watch_filter=None,
-            debounce=_DEBOUNCE_MS,
-            step=_STEP_MS,
-            rust_timeout=_TIMEOUT_MS,
-            yield_on_timeout=True,
-            stop_event=self._stop,
-            force_polling=False,
-            ignore_permission_denied=False,
-        )
-        self._deliver(next(events, set()))
-        return events
+        # Unlike the `watch` generator, its backend is armed as soon as it has been made.
+        return self._events(RustNotify([*roots], False, False, 0, True, False))
+
+    def _events(self, backend: RustNotify) -> Iterator[Events]:
+        with backend:
+            while not self._stop.is_set():
+                batch = backend.watch(_DEBOUNCE_MS, _STEP_MS, int(_TICK_SECONDS * 1000), self._stop)
+                yield batch if isinstance(batch, set) else set()
 
     def _arm_what_can_be(self, roots: set[str], reasons: dict[str, str]) -> Iterator[Events]:
         for root in roots - reasons.keys():

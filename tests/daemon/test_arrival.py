@@ -7,11 +7,12 @@ import threading
 
 import anyio
 import pytest
-import watchfiles
 
 from nbwatch.service import mounts
 from nbwatch.sorting import inbox
+from nbwatch.watching import watcher
 from nbwatch.watching.scan import Folder
+from nbwatch.watching.watcher import RustNotify
 from tests.reading.makers import pdf
 from tests.support import GIBBERISH, LONG, files_in, letter, put, until, wait_for
 
@@ -130,11 +131,9 @@ async def test_a_busy_file_is_retried_without_flooding_the_log(space, monkeypatc
 
 
 async def test_the_safety_scan_finds_what_gave_no_event(space, monkeypatch):
-    def silent(*_paths, stop_event, **_options):
-        while not stop_event.wait(0.01):
-            yield set()
-
-    monkeypatch.setattr(watchfiles, "watch", silent)
+    elsewhere = [str(space.root / "nothing-happens-here")]
+    os.mkdir(elsewhere[0])
+    monkeypatch.setattr(watcher, "RustNotify", lambda _, *more: RustNotify(elsewhere, *more))
     space.configure(rescan_seconds=0.2)
     async with space.daemon():
         space.drop("a.txt", letter("bills"))
@@ -154,7 +153,7 @@ async def test_an_exhausted_watch_limit_falls_back_to_scans(space, monkeypatch):
     def refuse(*_paths, **_options):
         raise OSError("OS file watch limit reached")
 
-    monkeypatch.setattr(watchfiles, "watch", refuse)
+    monkeypatch.setattr(watcher, "RustNotify", refuse)
     async with space.daemon():
         space.drop("a.txt", letter("bills"))
         await space.until_rows(1)

@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from nbwatch.reading import terms
+from nbwatch.reading import analysis
 from nbwatch.store.examples import ExampleStore
 from nbwatch.training import learner
 from tests.support import LONG, assert_counts_equal_fresh_build, letter, put, until, wait_for
@@ -158,7 +158,7 @@ async def test_a_damaged_model_is_set_aside_and_rebuilt(space, damage, monkeypat
 
 async def test_a_new_language_or_pipeline_rebuilds_by_itself(space, monkeypatch):
     await space.once()
-    monkeypatch.setattr(terms, "VERSION", terms.VERSION + 1)
+    monkeypatch.setattr(analysis, "PIPELINE_VERSION", analysis.PIPELINE_VERSION + 1)
     async with space.daemon():
         assert await files_read(space) == 8
     space.configure(language="German")

@@ -1,4 +1,5 @@
 import json
+import string
 import subprocess
 import sys
 import unicodedata
@@ -8,6 +9,7 @@ from nltk.stem.snowball import SnowballStemmer
 
 from nbwatch.model.batch import Batch
 from nbwatch.model.document import MAX_TERMS, hash_term
+from nbwatch.reading.stemming import stemmer
 from nbwatch.reading.terms import count_terms, spell_terms, split_words
 
 
@@ -59,6 +61,16 @@ def test_a_count_never_overflows_into_its_term():
 
 def test_terms_are_spelled_as_first_written():
     assert spell_terms("The running runs", "english") == {hash_term("run"): "running"}
+
+
+def test_skipping_the_english_stemmer_changes_no_stem():
+    theirs = SnowballStemmer("english").stemmer
+    tables = [value for name, value in vars(type(theirs)).items() if name.endswith("_suffixes")]
+    endings = {ending for table in tables for ending in table if ending.isalpha()}
+    endings |= {a + b for a in string.ascii_lowercase for b in string.ascii_lowercase}
+    words = [root + ending for root in ("nationalis", "consideration", "y") for ending in endings]
+    assert len(tables) > 4
+    assert list(map(stemmer("english"), words)) == list(map(theirs.stem, words))
 
 
 def test_the_lean_stemmers_are_nltks_without_the_rest_of_it():

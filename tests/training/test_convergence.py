@@ -20,7 +20,9 @@ from tests.support import Space, assert_counts_equal_fresh_build, files_in, put
 # "a" and "a-b" sort one way as names and the other way as paths.
 folders = st.sampled_from(["a", "a-b", "é", "a/deep"])
 names = st.sampled_from(["1", "2.txt", "deep.txt"])
-texts = st.lists(st.sampled_from(["red", "green", "blue", "cats", "cat", "the"]), max_size=5).map(" ".join)
+texts = st.lists(st.sampled_from(["red", "green", "blue", "cats", "cat", "the"]), max_size=5).map(
+    " ".join
+)
 picks = st.integers(0, 20)
 
 
