@@ -110,7 +110,7 @@ class Workspace:
             rows = bytearray()
             left = len(staged)
             while left > 0:
-                spin(lambda: output.peek(1))
+                spin(lambda: output.peek(1), 0.0003 if len(staged) == 1 else 0.005)
                 rows += (new := output.read())
                 left -= new.count(b"\n")
         return rows.splitlines()[-1].decode().split("\t")

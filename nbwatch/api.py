@@ -115,7 +115,7 @@ def train(
     }
     with ExitStack() as resources:
         settings = scratch_settings(os.fspath(folder), options, resources)
-        lanes = resources.enter_context(Lanes())
+        lanes = resources.enter_context(Lanes(low_memory=low_memory))
         judge = open_judge(settings, lanes, resources, silent_log(), lambda *_: None)
         return Model(judge, lanes, resources.pop_all())
 

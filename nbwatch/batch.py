@@ -36,7 +36,7 @@ def run_batch(
     with ExitStack() as resources:
         settings = scratch_settings(train, options, resources)
         os.makedirs(out, exist_ok=True)
-        lanes = resources.enter_context(Lanes(niceness=10))
+        lanes = resources.enter_context(Lanes(niceness=10, low_memory=settings.low_memory))
         reader = Reader(lanes, Job.of(settings))
         paths = [path for path in _files_in(test) if path != output]
         reader.add(paths[:_EARLY_FILES])

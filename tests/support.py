@@ -145,7 +145,8 @@ class Space:
     async def until_rows(self, count):
         """Rows are written just before the ledger is, so wait for both."""
         await until(lambda: len(self.rows()) >= count and self._nothing_in_transit())
-        assert len(rows := self.rows()) == count
+        rows = self.rows()
+        assert len(rows) == count
         return rows
 
     def status(self):

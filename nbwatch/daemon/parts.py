@@ -27,8 +27,6 @@ from nbwatch.watching.watcher import Watcher
 if TYPE_CHECKING:
     from nbwatch.service.metrics import Metrics
 
-_TRAINER_TICK_SECONDS = 1  # for what gives no event: `confirm`, or tesseract being installed
-
 
 class Parts:
     """Everything opened here is closed by `stack`. Each loop has its own connections."""
@@ -43,17 +41,14 @@ class Parts:
         self.metrics = self._open_metrics(stack)
         self.hook = Hook(settings, log)
         self.cluster = stack.enter_context(open_cluster(settings, log))
+        lanes = Lanes(niceness=10, low_memory=settings.low_memory, warm=not settings.low_memory)
         self.trainer = stack.enter_context(
             open_trainer(
-                settings,
-                stack.enter_context(Lanes(niceness=10)),
-                self.cluster,
-                log,
-                self.training.wake,
+                settings, stack.enter_context(lanes), self.cluster, log, self.training.wake
             )
         )
         self.reader = Reader(
-            stack.enter_context(Lanes(niceness=5)),
+            stack.enter_context(Lanes(niceness=5, low_memory=settings.low_memory)),
             Job.of(settings)._replace(follow_links=False),
             self.sorting.wake,
         )
@@ -62,8 +57,10 @@ class Parts:
         self.trees = {"train": self.trainer.tree, "inbox": self.sorter.inbox.tree}
         self.trees |= zip(("sorted", "unsure"), self.corrections.trees, strict=True)
         self.watcher = Watcher(list(self.trees.values()), settings.rescan_seconds, log)
+        # For what gives no event: tesseract being installed and, among the examples, `confirm`.
+        tick = 1 if settings.sorted == settings.train else 3
         self.steps: dict[Loop, Step] = {
-            self.training: lambda: min(self.trainer.step(), _TRAINER_TICK_SECONDS),
+            self.training: lambda: min(self.trainer.step(), tick),
             self.sorting: self.sorter.step,
             self.correcting: self.corrections.step,
             self.hooking: self.hook.step,

@@ -13,6 +13,7 @@ from nbwatch.store.report import MAX_LISTED, Report, write_report
 
 _THROTTLE_SECONDS = 0.05
 _TICK_SECONDS = 1
+_RELEASE_SECONDS = 3
 _STALLED_SECONDS = 30
 _START_EXTENSION_USEC = 15 * 60 * 10**6  # longer than any one file may take
 
@@ -22,7 +23,7 @@ class Reporter:
         self._parts = parts
         self._notifier = notifier
         self._last: Report | None = None
-        self._next = 0.0
+        self._next = self._next_release = 0.0
         self._is_ready = False
 
     def step(self) -> float:
@@ -35,8 +36,7 @@ class Reporter:
                 write_report(parts.settings, report)
                 self._last = report
             self._announce(report)
-        if parts.reader.rest_if_idle() | parts.trainer.reader.rest_if_idle():
-            release_memory()
+        self._rest(now)
         return _TICK_SECONDS
 
     def is_alive(self, limit_seconds: float) -> bool:
@@ -45,6 +45,15 @@ class Reporter:
         loops = (parts.training, parts.sorting, parts.correcting)
         stuck = any(loop.busy_seconds > limit_seconds for loop in loops)
         return not stuck or not all(is_local(tree.folder.root) for tree in parts.trees.values())
+
+    def _rest(self, now: float) -> None:
+        """Hand back the memory that past work took."""
+        readers = (self._parts.reader, self._parts.trainer.reader)
+        for reader in readers:
+            reader.rest_if_idle()
+        if now >= self._next_release and not any(reader.pending for reader in readers):
+            self._next_release = now + _RELEASE_SECONDS
+            release_memory()
 
     def _announce(self, report: Report) -> None:
         parts = self._parts
@@ -65,7 +74,8 @@ class Reporter:
             )
             if report["watching"]["inbox"] != "once":
                 for reader in (parts.reader, parts.trainer.reader):
-                    reader.lanes.rest(reader.job)
+                    if not reader.pending:
+                        reader.lanes.rest(reader.job)
         if metrics := parts.metrics:
             metrics.examples.set(parts.trainer.learner.size)
             metrics.waiting.set(report["waiting"])

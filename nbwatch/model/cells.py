@@ -44,14 +44,20 @@ def terms_of(cells: Cells) -> Terms:
 
 def index(cells: Cells) -> Lookup:
     """Look terms up in cells that are held in memory."""
-    keys = np.ascontiguousarray(cells["key"])
+    if not len(cells):
+        return lambda _: NO_CELLS
+    bounds = np.append(_starts(cells["key"] & ~LOW_MASK), len(cells))
+    known = cells["key"][bounds[:-1]] & ~LOW_MASK
 
     def lookup(terms: Terms) -> Cells:
-        starts = keys.searchsorted(terms)
-        sizes = keys.searchsorted(terms | LOW_MASK, "right") - starts
-        return cells.take(
-            np.repeat(starts - (sizes.cumsum() - sizes), sizes) + np.arange(sizes.sum())
-        )
+        places = known.searchsorted(terms).clip(max=len(known) - 1)
+        places = places[known[places] == terms]
+        starts = bounds[places]
+        sizes = bounds[places + 1] - starts
+        # Each run of cells, laid end to end.
+        positions = np.repeat(starts - (sizes.cumsum() - sizes), sizes) + np.arange(sizes.sum())
+        found: Cells = cells.take(positions)
+        return found
 
     return lookup
 

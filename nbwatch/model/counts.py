@@ -67,7 +67,8 @@ class Counts:
     def tables(self, terms: Terms, *sums: Sum) -> list[Floats]:
         """For each of `sums`, a row for each of the sorted, distinct terms and a column a label."""
         cells = self.cells(terms)
-        rows = terms.searchsorted(cells["key"] & ~LOW_MASK)
+        starts = cells["key"].searchsorted(terms)
+        rows = np.repeat(np.arange(len(terms)), np.diff(starts, append=len(cells)))
         columns = self._column_of_slot[cells["key"] & LOW_MASK]
         tables = [np.zeros((len(terms), len(self.labels))) for _ in sums]
         for table, name in zip(tables, sums, strict=True):

@@ -7,7 +7,7 @@ With hashes, workers need no shared vocabulary and the model stores no words. No
 numpy, which keeps workers small.
 """
 
-from array import array
+import struct
 from collections import Counter
 from collections.abc import Iterable
 from hashlib import blake2b
@@ -37,4 +37,4 @@ def hash_term(term: str) -> int:
 def pack(terms: Iterable[int]) -> Document:
     """Count the first `MAX_TERMS` hashed terms of a text."""
     counts = Counter(islice(terms, MAX_TERMS))
-    return array("Q", map(add, counts, counts.values())).tobytes()
+    return struct.pack(f"{len(counts)}Q", *map(add, counts, counts.values()))

@@ -24,6 +24,7 @@ class Job(NamedTuple):
 
     recipe: Recipe
     ocr_cache: OcrCache | None = None
+    prefix: str = ""  # of every path
     follow_links: bool = True
     outwait_clock: bool = False
 
@@ -90,7 +91,7 @@ def read_file(
 
 
 def _load(path: str, job: Job) -> tuple[bytes | None, Signature, str]:
-    descriptor, signature = open_regular(path, follow_links=job.follow_links)
+    descriptor, signature = open_regular(job.prefix + path, follow_links=job.follow_links)
     try:
         if job.outwait_clock:
             _outwait_clock(signature)

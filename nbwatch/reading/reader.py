@@ -35,18 +35,20 @@ class Elsewhere(Protocol):
 
 
 class Lanes:
-    def __init__(self, size: int | None = None, niceness: int = 0) -> None:
-        size = size or min(cores(), _MAX_WORKERS)
-        self.quick = Workers(size, niceness)
-        self.patient = Workers(size, niceness=10)
+    def __init__(self, niceness: int = 0, *, low_memory: bool = False, warm: bool = True) -> None:
+        """`warm` keeps a worker ready while there is nothing to read."""
+        self._warm = warm
+        size = 1 if low_memory else min(cores(), _MAX_WORKERS)
+        self.quick = Workers(size, niceness, lean=low_memory)
+        self.patient = Workers(size, niceness=10, lean=low_memory)
 
     def warm_up(self, job: Job) -> None:
         self.quick.submit(analyse, "Warming cafés".encode(), job.recipe, False)
 
     def rest(self, job: Job) -> None:
-        """Give back the memory of past work, and keep one worker ready for the next file."""
+        """Give back the memory of past work."""
         self.patient.retire(keep_one=False)
-        if not self.quick.retire(keep_one=True):
+        if not self.quick.retire(keep_one=self._warm) and self._warm:
             self.warm_up(job)
 
     def __enter__(self) -> Self:
@@ -136,13 +138,10 @@ class Reader:
         by_path = {result.path: result for results in self.drain() for result in results}
         return [by_path[path] for path in paths]
 
-    def rest_if_idle(self) -> bool:
-        """True if it has just let its workers rest."""
-        if self.pending or time.monotonic() - self._last_used < _IDLE_SECONDS:
-            return False
-        self._last_used = inf
-        self.lanes.rest(self.job)
-        return True
+    def rest_if_idle(self) -> None:
+        if not self.pending and time.monotonic() - self._last_used >= _IDLE_SECONDS:
+            self._last_used = inf
+            self.lanes.rest(self.job)
 
     def _feed(self) -> None:
         slots = 2 * self.lanes.quick.size

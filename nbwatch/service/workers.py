@@ -35,7 +35,9 @@ def cores() -> int:
 
 
 class Workers:
-    def __init__(self, size: int, niceness: int = 0) -> None:
+    def __init__(self, size: int, niceness: int = 0, *, lean: bool = False) -> None:
+        """`lean` replaces a worker as soon as it has grown."""
+        self._lean = lean
         self.size = size
         self._niceness = niceness
         # Workers die with the thread that started them, and these threads live until `close`.
@@ -75,7 +77,10 @@ class Workers:
             answer = pickle.load(process.stdout)
         except (OSError, EOFError, pickle.UnpicklingError):
             raise WorkerDiedError(self._bury(process)) from None
-        self._idle.append(process)
+        if self._lean and resident_bytes(process.pid) > _LEAN_BYTES:
+            self._bury(process)
+        else:
+            self._idle.append(process)
         if isinstance(answer, Exception):
             raise answer
         return answer

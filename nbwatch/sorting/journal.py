@@ -42,6 +42,7 @@ class Outcome:
     error: OSError | None = None
     placed: bool = False
     arrived: Signature | None = None
+    copied: bool = True  # so the source may still be there
 
 
 class Journal:
@@ -84,7 +85,7 @@ class Journal:
         moves = [outcome.intent.transfer for outcome in done if outcome.intent.transfer.target]
         for folder in {move.target.rpartition("/")[0] for move in moves}:
             sync_folder(folder)
-        remaining = self._remove_sources(done, resuming)
+        remaining = self._remove_sources(done)
         for folder in {move.source.rpartition("/")[0] for move in moves if not move.keep_source}:
             sync_folder(folder)
 
@@ -127,16 +128,12 @@ class Journal:
                 self._refuse_loop(folder)
                 make_folder(folder)
                 folders.add(folder)
-            outcome.arrived = place(transfer)
+            outcome.arrived, outcome.copied = place(transfer)
 
-    def _remove_sources(self, done: list[Outcome], resuming: bool) -> set[str]:
+    def _remove_sources(self, done: list[Outcome]) -> set[str]:
         """Returns the sources that are still there as they were."""
         remaining = set()
-        for outcome in done:
-            transfer = outcome.intent.transfer
-            renamed = outcome.arrived and outcome.arrived.inode == transfer.signature.inode
-            if renamed and not resuming and not os.access(transfer.source, os.F_OK):
-                continue
+        for transfer in (outcome.intent.transfer for outcome in done if outcome.copied):
             if transfer.keep_source:
                 remaining.add(transfer.source)
                 continue

@@ -33,6 +33,7 @@ class Judge:
         self.settings = settings
         self.sums = sums
         self._calibration = calibration
+        self._last: Classifier | None = None
 
     @contextmanager
     def classifier(self) -> Iterator[Classifier]:
@@ -42,7 +43,10 @@ class Judge:
             calibration = self._calibration
             if calibration is None:
                 calibration = self.sums.store.calibration()[1]
-            yield Classifier(counts, self.settings.model, calibration)
+            last = self._last
+            if not (last and last.counts is counts and last.calibration == calibration):
+                last = self._last = Classifier(counts, self.settings.model, calibration)
+            yield last
 
     def decide(self, readings: Sequence[Reading]) -> list[Decision]:
         with self.classifier() as classifier:

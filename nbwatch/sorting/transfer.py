@@ -30,23 +30,26 @@ class Transfer(NamedTuple):
         return f"{os.path.dirname(beside)}/.nbwatch-{tag}.{ending}"
 
 
-def place(transfer: Transfer) -> Signature:
-    """Put the file at its target, and return its signature there. On an error, nothing changed."""
+def place(transfer: Transfer) -> tuple[Signature, bool]:
+    """Put the file at its target. On an error, nothing has changed.
+
+    Returns its signature there, and whether that took a copy, which leaves the source in place.
+    """
     if signature_of(transfer.source) != transfer.signature:
         raise ChangedError
     if transfer.keep_source:
-        return _copy(transfer)
+        return _copy(transfer), True
     try:
         _rename(transfer.source, transfer.target)
     except OSError as error:
         if error.errno != errno.EXDEV:
             raise
-        return _copy(transfer)
+        return _copy(transfer), True
     arrived = Signature.of(os.lstat(transfer.target))
     if not arrived.same_bytes(transfer.signature):
         _put_back(transfer.target, transfer.source)
         raise ChangedError
-    return arrived
+    return arrived, False
 
 
 def was_placed(transfer: Transfer) -> bool:

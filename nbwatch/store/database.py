@@ -11,7 +11,7 @@ from typing import Self
 from nbwatch.errors import NbwatchError
 
 _BUSY_SECONDS = 60
-_PAGE_BYTES = 16384
+_CACHE_KILOBYTES = 1000
 _WAL_LIMIT_BYTES = 4 * 2**20
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
@@ -33,6 +33,8 @@ class Database:
             )
             try:
                 self._connection.execute("PRAGMA synchronous = NORMAL")
+                self._connection.execute(f"PRAGMA cache_size = -{_CACHE_KILOBYTES}")
+                self._connection.execute("PRAGMA temp_store = MEMORY")
                 self._connection.execute(f"PRAGMA journal_size_limit = {_WAL_LIMIT_BYTES}")
                 if self._version() != len(migrations):
                     self._migrate(migrations)
@@ -96,7 +98,6 @@ class Database:
         return int(self._connection.execute("PRAGMA user_version").fetchone()[0])
 
     def _migrate(self, migrations: Sequence[str]) -> None:
-        self._connection.execute(f"PRAGMA page_size = {_PAGE_BYTES}")
         self._connection.execute("PRAGMA journal_mode = WAL")
         with self.writing() as sql:
             if (version := self._version()) > len(migrations):

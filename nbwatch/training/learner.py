@@ -46,8 +46,7 @@ class Learner:
         self.size = store.count()
 
     def apply(self, changes: Plan, scopes: Iterable[str]) -> None:
-        still_wrong = changes.read.keys() | changes.errors.keys()
-        for path in self.errors.keys() - still_wrong:
+        for path in set(self.errors).difference(changes.read, changes.errors):
             if any(not scope or is_within(path, scope) for scope in scopes):
                 self._forgive(path)
         for path, problem in changes.errors.items():
@@ -61,15 +60,17 @@ class Learner:
             self._log.info("examples_changed", removed=removed, moved=len(changes.relabel))
         new = [path for path in changes.read if path not in self.unread]
         self.unread.update(new)
-        self._reader.add(f"{self._settings.train}/{path}" for path in new)
+        self._reader.add(new)
 
     def store_readings(self) -> list[Stored]:
         files, contents = [], []
         results = self._reader.take(_STORE_AT_ONCE)
-        paths = [result.path[len(self._settings.train) + 1 :] for result in results]
-        self.unread.difference_update(paths)
+        self.unread.difference_update(result.path for result in results)
+        if results and not self.unread:
+            self.unread = set()  # a set never shrinks
         self.files_read += len(results)
-        for path, result in zip(paths, map(_still_true, results), strict=True):
+        for result in map(self._still_true, results):
+            path = result.path
             if isinstance(result, Failure):
                 self._handle_failure(path, result.error)
                 continue
@@ -131,13 +132,12 @@ class Learner:
         self.errors.pop(path, None)
         self._attempts.pop(path, None)
 
-
-def _still_true(result: Result) -> Result:
-    """Events for a file are dropped while it is being read, so look once more."""
-    try:
+    def _still_true(self, result: Result) -> Result:
+        """Events for a file are dropped while it is being read, so look once more."""
         if isinstance(result, Failure):
             return result
-        unchanged = signature_of(result.path, follow_links=True) == result.signature
-    except OSError as error:
-        return Failure(result.path, error)
-    return result if unchanged else Failure(result.path, ChangedError())
+        try:
+            signature = signature_of(f"{self._settings.train}/{result.path}", follow_links=True)
+        except OSError as error:
+            return Failure(result.path, error)
+        return result if signature == result.signature else Failure(result.path, ChangedError())

@@ -1,11 +1,13 @@
 """Compares parts of the training tree with the store, and lists what must change."""
 
+from array import array
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from operator import attrgetter
 
 from nbwatch.errors import describe
-from nbwatch.reading.identity import Signature
+from nbwatch.reading.identity import Signature, signature_of
 from nbwatch.settings.schema import Settings
 from nbwatch.store.examples import ExampleStore, Stored
 from nbwatch.watching.scan import Found, compare
@@ -15,7 +17,10 @@ IsGuess = Callable[[str, Signature], bool]
 
 @dataclass
 class Plan:
-    read: dict[str, int] = field(default_factory=dict)  # path -> when it changed, in ns
+    """A first build lists every file here, so `read` is kept lean."""
+
+    read: list[str] = field(default_factory=list)
+    changed_at: "array[float]" = field(default_factory=lambda: array("d"))  # each of `read`
     relabel: list[Stored] = field(default_factory=list)
     remove: list[Stored] = field(default_factory=list)
     errors: dict[str, str] = field(default_factory=dict)
@@ -29,31 +34,35 @@ def plan(
 ) -> Plan:
     """`scans` gives scopes that do not overlap, each with what lies in it now."""
     changes = Plan()
-    unread: dict[str, str] = {}
     for scope, found in scans:
         for file, stored in compare(found, store.under(scope), attrgetter("path")):
             if file and file.error:
                 changes.errors[file.path] = describe(file.error)
             elif file and file.signature and (label := settings.label_of(file.path)):
-                signature = str(file.signature)
-                if stored and stored.signature == signature:
+                if stored and stored.signature == str(file.signature):
                     if stored.label != label:
                         changes.relabel.append(stored._replace(label=label))
                     continue
                 if not is_guess(file.path, file.signature):
-                    changes.read[file.path] = file.signature.ctime_ns
-                    unread[file.path] = signature
+                    changes.read.append(file.path)
+                    changes.changed_at.append(file.signature.ctime_ns / 1e9)
                     continue
             if stored:
                 changes.remove.append(stored)
-    _follow_renamed_folders(changes, unread, settings)
-    return changes
+    return _follow_renamed_folders(changes, settings) if changes.remove else changes
 
 
-def _follow_renamed_folders(changes: Plan, unread: dict[str, str], settings: Settings) -> None:
+def _follow_renamed_folders(old: Plan, settings: Settings) -> Plan:
     """A file that moves with its folder keeps its whole signature, and needs no reading."""
-    digests = {stored.signature: stored.digest for stored in changes.remove}
-    for path, signature in unread.items():
+    digests = {stored.signature: stored.digest for stored in old.remove}
+    changes = Plan(relabel=old.relabel, remove=old.remove, errors=old.errors)
+    for path, changed_at in zip(old.read, old.changed_at, strict=True):
+        signature = ""
+        with suppress(OSError):
+            signature = str(signature_of(f"{settings.train}/{path}", follow_links=True))
         if digest := digests.get(signature):
-            del changes.read[path]
             changes.relabel.append(Stored(path, settings.label_of(path), signature, digest))
+        else:
+            changes.read.append(path)
+            changes.changed_at.append(changed_at)
+    return changes

@@ -5,6 +5,7 @@
 
 import time
 from collections.abc import Callable
+from itertools import chain
 from math import inf
 
 from nbwatch.reading.reader import Reader
@@ -130,18 +131,14 @@ class Trainer:
         return self.learner.size == len(changes.remove)
 
     def _note_pace(self, changes: Plan, now: float) -> bool:
-        offset = now - time.time()
-        times = [
-            *((stored.path, now) for stored in (*changes.remove, *changes.relabel)),
-            *(
-                (path, min(now, ctime_ns / 1e9 + offset))
-                for path, ctime_ns in changes.read.items()
-                if path not in self.learner.unread and path not in self.learner.errors
-            ),
-        ]
-        if not times:
-            return False
-        bulk = self._pace.note(times, now, self.learner.size)
+        offset, learner = now - time.time(), self.learner
+        moved = ((stored.path, now) for stored in (*changes.remove, *changes.relabel))
+        written = (
+            (path, min(now, changed_at + offset))
+            for path, changed_at in zip(changes.read, changes.changed_at, strict=True)
+            if path not in learner.unread and path not in learner.errors
+        )
+        bulk = self._pace.note(chain(moved, written), now, learner.size)
         if self._lacked_labels:
             self._pace.wait_for_quiet()
         if bulk:

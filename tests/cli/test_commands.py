@@ -126,7 +126,14 @@ def test_text_prints_what_was_read_or_why_not(tmp_path):
 
 def test_rules_come_before_the_model_and_say_so(space):
     space.configure(
-        '[[rule]]\nlabel = "photos"\nglob = "*.jpg"\n[[rule]]\nlabel = "tax"\nphrase = "Tax  return"\n'
+        """
+        [[rule]]
+        label = "photos"
+        glob = "*.jpg"
+        [[rule]]
+        label = "tax"
+        phrase = "Tax  return"
+        """
     )
     space.drop("A.JPG", bytes(range(256)))
     space.drop("b.txt", letter("bills") + "your TAX\nreturn")

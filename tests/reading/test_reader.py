@@ -34,7 +34,7 @@ reading.decode = decode
 def test_a_bad_parser_costs_one_file(tmp_path, monkeypatch, content, reason):
     monkeypatch.setenv("PYTHONPATH", str(put(tmp_path / "sitecustomize.py", BAD_PARSER).parent))
     paths = [str(put(tmp_path / f"{n}", content if n == 2 else letter("bills"))) for n in range(9)]
-    with Lanes(1) as lanes:
+    with Lanes() as lanes:
         results = Reader(lanes, Job.of(Settings(state="/none"))).read(paths)
     reasons = [result.analysis.problem.partition(":")[0] for result in results]
     assert reasons == ["", "", reason, *[""] * 6]
@@ -42,7 +42,7 @@ def test_a_bad_parser_costs_one_file(tmp_path, monkeypatch, content, reason):
 
 def test_what_cannot_be_opened_is_a_failure_and_no_verdict(tmp_path):
     os.mkfifo(tmp_path / "pipe")
-    with Lanes(1) as lanes:
+    with Lanes() as lanes:
         results = Reader(lanes, Job.of(Settings())).read([f"{tmp_path}/pipe", f"{tmp_path}/gone"])
     assert [type(result) for result in results] == [Failure, Failure]
 

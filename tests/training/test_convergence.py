@@ -114,5 +114,5 @@ class Edits(RuleBasedStateMachine):
 
 def test_any_history_of_edits_gives_a_fresh_build():
     options = settings(max_examples=40, stateful_step_count=25, derandomize=True, deadline=None)
-    with Lanes(1) as lanes, patch.object(learner, "_FOLD_WHEN_IDLE", 4):
+    with Lanes() as lanes, patch.object(learner, "_FOLD_WHEN_IDLE", 4):
         run_state_machine_as_test(lambda: Edits(lanes), settings=options)
