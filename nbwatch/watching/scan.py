@@ -6,6 +6,7 @@ Both sides come in the same order, so a comparison needs no more memory than one
 import os
 import stat
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
@@ -39,25 +40,23 @@ class Folder:
     fenced: tuple[str, ...] = ()
 
     def scan(self, scope: str = "") -> Iterator[Found]:
-        """What is at or below `scope`."""
-        parent = scope.rpartition("/")[0]
-        if scope and any(map(self.is_litter, scope.split("/"))):
+        """What a scan of the whole folder would find at or below `scope`."""
+        names = scope.split("/") if scope else []
+        if any(map(self.is_litter, names)):
             return iter(())
-        if parent and not self._may_enter(f"{self.root}/{parent}"):
-            return iter(())
-        return self._visit(scope, ())
+        above: list[tuple[int, int]] = []
+        with suppress(OSError):  # the visit meets the same error, and deals with it
+            for depth in range(len(names)):
+                status = self._status("/".join([self.root, *names[:depth]]))
+                if not stat.S_ISDIR(status.st_mode) or (status.st_dev, status.st_ino) in above:
+                    return iter(())
+                above.append((status.st_dev, status.st_ino))
+        return self._visit(scope, tuple(above))
 
     def _visit(self, path: str, above: tuple[tuple[int, int], ...]) -> Iterator[Found]:
         full = f"{self.root}/{path}"
         try:
-            status = os.lstat(full)
-        except OSError as error:
-            if not isinstance(error, _GONE):
-                yield Found(path, error=error)
-            return
-        try:
-            if stat.S_ISLNK(status.st_mode) and self._may_enter(full):
-                status = os.stat(full)  # a dangling link is an error: its target may come back
+            status = self._status(full)
             if stat.S_ISREG(status.st_mode):
                 yield Found(path, Signature.of(status))
             elif not stat.S_ISDIR(status.st_mode):
@@ -67,7 +66,13 @@ class Folder:
                 for name in self._names(full):
                     yield from self._visit(prefix + name, above)
         except OSError as error:
-            yield Found(path, error=error)
+            # A dangling link is an error, not an absence: its target may come back.
+            if not isinstance(error, _GONE) or os.path.islink(full):
+                yield Found(path, error=error)
+
+    def _status(self, path: str) -> os.stat_result:
+        status = os.lstat(path)
+        return os.stat(path) if stat.S_ISLNK(status.st_mode) and self._may_follow(path) else status
 
     def _names(self, folder: str) -> list[str]:
         try:
@@ -78,12 +83,12 @@ class Folder:
         names = os.fsdecode(b"\0".join(keys).replace(b"/", b"")).split("\0") if keys else []
         return [name for name in names if not self.is_litter(name)]
 
-    def _may_enter(self, path: str) -> bool:
-        real = os.path.realpath(path)
-        if real == path:
-            return True
+    def _may_follow(self, link: str) -> bool:
+        if not self.follow_links or link == self.root:
+            return link == self.root
+        real = os.path.realpath(link)
         overlaps = any(is_within(real, fence) or is_within(fence, real) for fence in self.fenced)
-        return self.follow_links and not overlaps and not is_within(self.root, real)
+        return not overlaps and not is_within(self.root, real)
 
 
 def _is_folder(entry: os.DirEntry[bytes]) -> bool:

@@ -22,6 +22,7 @@ Events = set[tuple[int, str]]
 
 _STEP_MS = 5  # an event takes one or two steps to arrive, and each step costs idle CPU
 _DEBOUNCE_MS = 1
+_PROBE_MS = 30
 _TICK_SECONDS = 0.5
 _FLOOD_EVENTS = 500  # in one tick
 _MAX_FLOOD_SECONDS = 10
@@ -34,6 +35,7 @@ class Watcher:
         self._rescan_seconds = rescan_seconds
         self._log = log
         self._stop = threading.Event()
+        self._suspect = False  # the last watcher died, so the next must prove itself first
         self._reasons: dict[str, str] = {}
 
     def stop(self) -> None:
@@ -44,9 +46,11 @@ class Watcher:
         while not self._stop.is_set():
             try:
                 self._watch()
+                self._suspect = False
             except (OSError, RuntimeError) as error:  # a name that is not UTF-8 is enough
                 self._log.debug("watcher_replaced", cause=str(error))
-                self._stop.wait(0.05)
+                self._suspect = True
+                self._stop.wait(_PROBE_MS / 1000)
 
     def _watch(self) -> None:
         roots = {tree.folder.root for tree in self._trees}
@@ -101,7 +105,10 @@ class Watcher:
         if not roots:
             return iter(lambda: None if self._stop.wait(_TICK_SECONDS) else set(), None)
         # Unlike the `watch` generator, its backend is armed as soon as it has been made.
-        return self._events(RustNotify([*roots], False, False, 0, True, False))
+        backend = RustNotify([*roots], False, False, 0, True, False)
+        if self._suspect:
+            backend.watch(_PROBE_MS, _STEP_MS, _PROBE_MS, None)
+        return self._events(backend)
 
     def _events(self, backend: RustNotify) -> Iterator[Events]:
         with backend:
