@@ -14,7 +14,7 @@ Mode = Literal["events", "scans", "once"]
 _MAX_HINTS = 50_000
 _POLL_SECONDS = 2
 _POLL_SHARE = 10  # a slow share is scanned for at most a tenth of the time
-_DOUBLE_CHECK_SHARE = 200
+_DOUBLE_CHECK_SHARE = 50
 _NEW_FOLDER_SECONDS = 1
 
 
@@ -73,9 +73,19 @@ class Tree:
             hints.setdefault("", False)
         if "" in hints:
             self._later.pop("", None)
-        elif had_events:  # watchfiles drops an event that comes just as it hands others over
-            self.hint_later("", max(_POLL_SECONDS, _DOUBLE_CHECK_SHARE * self._scan_seconds))
+        elif had_events:
+            self._double_check()
         return hints
+
+    def _double_check(self) -> None:
+        """watchfiles drops an event that comes just as it hands others over, so scan soon after.
+
+        Where a scan is slow, it waits for a lull.
+        """
+        seconds = _DOUBLE_CHECK_SHARE * self._scan_seconds
+        if seconds > _POLL_SECONDS:
+            self._later.pop("", None)
+        self.hint_later("", max(seconds, _POLL_SECONDS))
 
     def scan(self, scope: str) -> Iterator[Found]:
         started = time.monotonic()

@@ -10,6 +10,7 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 
 from watchfiles import Change
 from watchfiles._rust_notify import RustNotify
@@ -86,6 +87,7 @@ class Watcher:
     def _deliver(self, batch: Events) -> bool:
         """False if the watcher no longer covers everything."""
         covered = True
+        batch = batch | set(_through_links(batch))
         for tree in self._trees:
             prefix = tree.folder.root + "/"
             hints: dict[str, bool] = {}
@@ -135,6 +137,15 @@ class Watcher:
         for tree in self._trees:
             tree.mode = "scans" if tree.folder.root in reasons else "events"
             tree.hint()
+
+
+def _through_links(batch: Events) -> Iterator[tuple[int, str]]:
+    """A folder that is also reached by a link reports under just one of its names."""
+    real = cache(os.path.realpath)
+    for change, path in batch:
+        folder, _, name = path.rpartition("/")
+        if real(folder) != folder:
+            yield change, f"{real(folder)}/{name}"
 
 
 def _sends_events(root: str) -> bool:
