@@ -13,6 +13,7 @@ from nbwatch.sorting.hook import Hook
 from nbwatch.sorting.inbox import Inbox
 from nbwatch.sorting.journal import Journal
 from nbwatch.sorting.judge import Judge
+from nbwatch.sorting.output import format_confidence
 from nbwatch.sorting.sorter import Sorter
 from nbwatch.sorting.transfer import make_folder
 from nbwatch.store.examples import ExampleStore
@@ -121,7 +122,7 @@ class Parts:
                 "unreadable", file=entry.file, to=entry.destination, reason=entry.reason
             )
         else:
-            confidence = round(entry.confidence or 0, 3)
+            confidence = float(format_confidence(entry.confidence))
             self.log.info(
                 entry.status,
                 file=entry.file,
