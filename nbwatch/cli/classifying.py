@@ -50,10 +50,9 @@ def classify(workspace: Workspace, files: tuple[str, ...], as_json: bool) -> Non
         if as_json:
             say_json({"file": file} | {k: v for k, v in vars(result).items() if v is not None})
             continue
+        name = file if file == "-" else escape_cell(file)
         confidence = format_confidence(result.confidence)
-        click.echo(
-            "\t".join([escape_cell(file), escape_cell(result.label), confidence, result.status])
-        )
+        click.echo("\t".join([name, escape_cell(result.label), confidence, result.status]))
         if result.status == "unreadable":
             complain(f"{file}: {result.reason}")
     if len(readings) < len(files):

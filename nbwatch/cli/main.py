@@ -60,6 +60,8 @@ def nbwatch() -> None:
 
 
 def main() -> None:
+    if os.name != "posix":
+        sys.exit("nbwatch needs Linux or another Unix; on Windows, run it in WSL")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads only cost us time and memory
     gc.set_threshold(50_000)  # we make very many tuples, and next to no cycles
     if isinstance(sys.stdout, io.TextIOWrapper):

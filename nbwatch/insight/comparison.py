@@ -9,6 +9,7 @@ import numpy as np
 from scipy.sparse import csr_matrix
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.feature_selection import SelectKBest, chi2
 from sklearn.linear_model import Perceptron, RidgeClassifier, SGDClassifier
 from sklearn.naive_bayes import BernoulliNB, MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier, NearestCentroid
@@ -21,17 +22,20 @@ from nbwatch.model.classifier import Kind
 from nbwatch.model.evaluation import Fold, judge_fold
 
 _NEIGHBOURS = 5
+_DENSE_CELLS = 30_000_000  # NearestCentroid makes its input dense, so it gets the best terms only
 
 
-def _on_tfidf(classifier: object) -> Any:
-    return make_pipeline(TfidfTransformer(sublinear_tf=True), classifier)
+def _on_tfidf(*steps: object) -> Any:
+    return make_pipeline(TfidfTransformer(sublinear_tf=True), *steps)
 
 
 # Each is given the number of examples that it will be trained on.
 _PIPELINES: dict[str, Callable[[int], Any]] = {
     "BernoulliNB": lambda _: make_pipeline(BernoulliNB(alpha=0.01)),
     "MultinomialNB": lambda _: _on_tfidf(MultinomialNB(alpha=0.01)),
-    "NearestCentroid": lambda _: _on_tfidf(NearestCentroid()),
+    "NearestCentroid": lambda size: _on_tfidf(
+        SelectKBest(chi2, k=_DENSE_CELLS // size), NearestCentroid()
+    ),
     "SGD": lambda _: _on_tfidf(SGDClassifier(random_state=0)),
     "LinearSVC": lambda _: _on_tfidf(LinearSVC(class_weight="balanced", random_state=0)),
     "RandomForest": lambda _: _on_tfidf(RandomForestClassifier(random_state=0, n_jobs=-1)),

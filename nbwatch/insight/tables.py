@@ -22,7 +22,7 @@ def label_table(assessment: Assessment) -> Table:
 def threshold_table(assessment: Assessment) -> Table:
     cuts = map(assessment.outcomes.cut, assessment.thresholds)
     return [
-        ("min_confidence", "sorted", "right", ""),
+        ("threshold", "sorted", "right", ""),
         *(
             (
                 f"{at:g}",

@@ -14,6 +14,7 @@ from nbwatch.reading.terms import spell_terms, split_words
 
 _WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+")
 _TELLING_WORDS = 12
+_FAINTEST_PULL = 0.005
 
 
 class Deciding(NamedTuple):
@@ -41,8 +42,8 @@ def deciding_words(classifier: Classifier, analysis: Analysis, language: str) ->
     return Deciding(
         verdict.label,
         labels[rival],
-        [word for word in ranked if word[1] > 0],
-        [word for word in ranked if word[1] < 0],
+        [word for word in ranked if word[1] >= _FAINTEST_PULL],
+        [word for word in ranked if word[1] <= -_FAINTEST_PULL],
         int(seen.any(axis=1).sum()),
         len(terms),
     )

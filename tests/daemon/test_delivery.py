@@ -5,6 +5,7 @@ import os
 
 import pytest
 
+from nbwatch.service import linux, mounts
 from nbwatch.sorting import journal, transfer
 from tests.support import files_in, letter, put, until
 
@@ -203,3 +204,15 @@ async def test_a_lost_ledger_is_restored_from_the_rows(space, damaged):
     (space.sorted / "bills/a.txt").rename(space.sorted / "medical/a.txt")
     await space.once()
     assert (space.train / "medical/a.txt").exists()
+
+
+async def test_without_linuxs_own_calls_files_are_still_filed_safely(space, monkeypatch):
+    monkeypatch.setattr(linux, "_LINUX", False)
+    monkeypatch.setattr(linux, "_libc", object())
+    monkeypatch.setattr(mounts, "_mount_table", dict)
+    put(space.sorted / "bills/a.txt", "older")
+    async with space.daemon():
+        space.move_in("a.txt", bill := letter("bills"))
+        await space.until_rows(1)
+    assert (space.sorted / "bills/a.txt").read_text() == "older"
+    assert (space.sorted / "bills/a (2).txt").read_text() == bill
