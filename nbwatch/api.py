@@ -71,6 +71,8 @@ class Model:
 
     def classify_files(self, paths: Iterable[Path]) -> list[Result]:
         """Like `classify_file`, in parallel."""
+        if isinstance(paths, str):
+            raise TypeError("classify_files takes several paths; for one, use classify_file")
         readings = []
         for reading in Reader(self.lanes, self._job).read([os.path.abspath(p) for p in paths]):
             if isinstance(reading, Failure):

@@ -10,12 +10,13 @@ from nbwatch.settings.schema import Settings
 from nbwatch.sorting.backlog import backlog
 from nbwatch.store.examples import ExampleStore
 from nbwatch.store.ledger import Ledger
-from nbwatch.store.report import MAX_LISTED, is_running, read_report
+from nbwatch.store.report import MAX_LISTED, fingerprint, is_running, read_report
 from nbwatch.store.sums import Sums
 from nbwatch.watching.folders import linked_folder
 
 _RECENT_ENTRIES = 5
 _COUNTED_ROWS = 100
+_STALE_SETTINGS = "the daemon runs with older settings; restart it, or send it SIGHUP"
 
 
 def gather_status(settings: Settings) -> dict[str, Any]:
@@ -38,6 +39,7 @@ def gather_status(settings: Settings) -> dict[str, Any]:
         "outcomes": {},
         "unreadable": {},
         "tidied": 0,
+        "left_in_inbox": 0,
         "problems": [],
     }
     report = read_report(settings)
@@ -52,7 +54,21 @@ def gather_status(settings: Settings) -> dict[str, Any]:
     status["unsure"] = sum(1 for _ in linked_folder(settings, settings.unsure).scan())
     status["waiting"] = len(waiting)
     status["waiting_files"] = dict(islice(waiting.items(), MAX_LISTED))
-    return status | dict(report or {})
+    status |= report or {}
+    if report and status.pop("settings") != fingerprint(settings):
+        status["problems"].append(_STALE_SETTINGS)
+    if len(status["labels"]) < 2:
+        status["problems"] += _advice_on_tree(settings)
+    return status
+
+
+def _advice_on_tree(settings: Settings) -> list[str]:
+    found = linked_folder(settings, settings.train).scan()
+    labels = {settings.label_of(file.path) for file in found if file.signature}
+    if len(labels - {""}) >= 2:
+        return []
+    strays = "; the files that lie directly in it count for nothing" if "" in labels else ""
+    return [f"{settings.train} needs two or more label folders with examples in them{strays}"]
 
 
 def _of_model(settings: Settings) -> dict[str, Any]:
@@ -85,4 +101,5 @@ def _of_ledger(settings: Settings, ledger: Ledger) -> dict[str, Any]:
             )
         },
         "tidied": len(ledger.tidied()),
+        "left_in_inbox": ledger.count_left_behind(),
     }

@@ -71,6 +71,7 @@ def _say_assessment(assessment: "Assessment") -> None:
     if few := assessment.too_few():
         _heading(f"Labels with too few examples (under {ENOUGH_EXAMPLES})")
         say(f"  {', '.join(few)}")
+        say(f"  {tables.SMALL_LABELS}")
     if suspects := len(misfiled := tables.misfiled_table(assessment)) - 1:
         _heading("Examples that look misfiled")
         say_table(misfiled[: _SHOWN + 1], "<<>", indent=2)

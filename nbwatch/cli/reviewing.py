@@ -86,6 +86,7 @@ def undo(workspace: Workspace, files: tuple[str, ...], last: int | None) -> None
     if not documents:
         raise NbwatchError("there is nothing to undo")
     _report(review.undo(documents), settings.place)
+    complain("what is put back stays in the inbox until you move, rename or change it")
 
 
 @click.command()
@@ -100,6 +101,7 @@ def confirm(workspace: Workspace, files: tuple[str, ...], label: str | None, tid
     """
     from nbwatch.settings.values import is_label
     from nbwatch.sorting.review import Review
+    from nbwatch.watching.folders import linked_folder
 
     if not files and not tidied:
         raise click.UsageError("name some files, or give --tidied")
@@ -109,9 +111,12 @@ def confirm(workspace: Workspace, files: tuple[str, ...], label: str | None, tid
             f'"{label}" cannot be a label when label_depth is {settings.label_depth}'
         )
     review = Review(settings, ledger := open_ledger(settings))
+    examples = linked_folder(settings, settings.train).scan()
+    labels = {settings.label_of(example.path) for example in examples}
     for document in _find(review, files) + (ledger.tidied() if tidied else []):
         entry = review.confirm(document, label or "")
-        say(f"{document.place} is now an example of {entry.label}: {entry.destination}")
+        new = "" if entry.label in labels else ", a new label"
+        say(f"{document.place} is now an example of {entry.label}{new}: {entry.destination}")
 
 
 @click.command()

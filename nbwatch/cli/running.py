@@ -81,4 +81,6 @@ def batch(train: str, test: str, out: str, details: bool, force: bool, **options
         decisions = run_batch(train, test, out, options, progress, details=details, force=force)
     statuses = Counter(decision.status for decision in decisions.values())
     summary = "".join(f", {number:,} {status}" for status, number in sorted(statuses.items()))
+    if statuses["unsure"] and not details:
+        summary += "; --details shows which"
     complain(f"wrote {counted(len(decisions), 'row')} to {out.rstrip('/')}/output.tsv{summary}")

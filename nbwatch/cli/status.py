@@ -45,6 +45,13 @@ def status(workspace: Workspace, as_json: bool) -> None:
         outcomes = ", ".join(f"{n} {name}" for name, n in sorted(facts["outcomes"].items()))
         say(f"Recently: {outcomes}", bold=True)
         say_entries(facts["recent"], indent=2)
+    if facts["left_in_inbox"]:
+        say()
+        say(f"Left in the inbox, with a row already: {counted(facts['left_in_inbox'], 'file')}")
+    if facts["tidied"]:
+        say()
+        say(f"Moved in bulk, which teaches nothing: {counted(facts['tidied'], 'file')}")
+        say("  If they are all where they belong, `nbwatch confirm --tidied` makes them examples.")
     if needs := _needs(facts, settings.place(settings.unsure)):
         say()
         say("Needs you", "yellow", bold=True)
@@ -77,9 +84,6 @@ def _needs(facts: dict[str, Any], unsure: str) -> list[list[str]]:
     if facts["unsure"]:
         files = counted(facts["unsure"], "file")
         groups.append([f"{files} in {unsure}: move each to its label, or try `nbwatch retry`"])
-    if facts["tidied"]:
-        files = counted(facts["tidied"], "file")
-        groups.append([f"{files} moved in bulk, and not learned until `nbwatch confirm --tidied`"])
     for name, reasons in (("", facts["unreadable"]), (" example", facts["unreadable_examples"])):
         groups.append([f"unreadable{name}: {file} ({why})" for file, why in reasons.items()])
     groups.append([f"same content under two labels: {', '.join(c)}" for c in facts["conflicts"]])

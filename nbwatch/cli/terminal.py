@@ -2,6 +2,7 @@
 
 import json
 import sys
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from unicodedata import east_asian_width
@@ -13,6 +14,7 @@ from nbwatch.service.escaping import printable
 COLOURS = {"sure": "green", "unsure": "yellow", "unreadable": "red"}
 
 _BAR_FILES = 200
+_BAR_SECONDS = 0.7
 
 
 def say(line: str = "", colour: str | None = None, *, bold: bool = False) -> None:
@@ -53,11 +55,12 @@ def counted(number: int, noun: str) -> str:
 def progress_bar(label: str, *, fewest: int = _BAR_FILES) -> Iterator[Callable[[int, int], None]]:
     """Gives a function to call with the work done and left. It shows only for long work."""
     with ExitStack() as stack:
-        bar = None
+        bar, show_at = None, time.monotonic() + _BAR_SECONDS
 
         def show(done: int, left: int) -> None:
             nonlocal bar
-            if bar is None and left >= fewest and sys.stderr.isatty():
+            is_long = left >= fewest or (left and time.monotonic() > show_at)
+            if bar is None and is_long and sys.stderr.isatty():
                 bar = click.progressbar(length=left, label=label, file=sys.stderr, show_pos=True)
                 stack.enter_context(bar)
             if bar is not None:

@@ -59,7 +59,7 @@ class Parts:
         self.trees |= zip(("sorted", "unsure"), self.corrections.trees, strict=True)
         self.watcher = Watcher(list(self.trees.values()), settings.rescan_seconds, log)
         # For what gives no event: tesseract being installed and, among the examples, `confirm`.
-        tick = 1 if settings.sorted == settings.train else 3
+        tick = 1 if settings.files_among_examples else 3
         self.steps: dict[Loop, Step] = {
             self.training: lambda: min(self.trainer.step(), tick),
             self.sorting: self.sorter.step,
@@ -132,6 +132,5 @@ class Parts:
             )
         if self.metrics:
             self.metrics.rows.labels(entry.status).inc()
-        if self.settings.on_result:
-            self.hook.add(entry)
+        if self.hook.add(entry):
             self.hooking.wake()

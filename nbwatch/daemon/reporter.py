@@ -6,10 +6,12 @@ from contextlib import suppress
 from itertools import islice
 
 from nbwatch.daemon.parts import Parts
+from nbwatch.errors import NbwatchError
 from nbwatch.service.linux import release_memory
 from nbwatch.service.mounts import is_local
 from nbwatch.service.systemd import Notifier
-from nbwatch.store.report import MAX_LISTED, Report, write_report
+from nbwatch.store.database import DamagedError
+from nbwatch.store.report import MAX_LISTED, Report, fingerprint, write_report
 
 _THROTTLE_SECONDS = 0.05
 _TICK_SECONDS = 1
@@ -22,6 +24,7 @@ class Reporter:
     def __init__(self, parts: Parts, notifier: Notifier) -> None:
         self._parts = parts
         self._notifier = notifier
+        self._fingerprint = fingerprint(parts.settings)
         self._last: Report | None = None
         self._next = self._next_release = 0.0
         self._is_ready = False
@@ -36,6 +39,7 @@ class Reporter:
                 write_report(parts.settings, report)
                 self._last = report
             self._announce(report)
+        self._check_state()
         self._rest(now)
         return _TICK_SECONDS
 
@@ -45,6 +49,17 @@ class Reporter:
         loops = (parts.training, parts.sorting, parts.correcting)
         stuck = any(loop.busy_seconds > limit_seconds for loop in loops)
         return not stuck or not all(is_local(tree.folder.root) for tree in parts.trees.values())
+
+    def _check_state(self) -> None:
+        """Whatever is written to a deleted file is lost, so do not go on with one."""
+        settings = self._parts.settings
+        if not os.path.exists(settings.lock_file("daemon")):
+            raise NbwatchError(
+                f"the state folder {settings.state} was removed; start nbwatch again"
+            )
+        for file in (settings.model_file, settings.ledger_file):
+            if not os.path.exists(file):
+                raise DamagedError(file)
 
     def _rest(self, now: float) -> None:
         """Hand back the memory that past work took."""
@@ -102,6 +117,7 @@ class Reporter:
         ]
         return Report(
             pid=os.getpid(),
+            settings=self._fingerprint,
             ready=parts.is_ready,
             paused=trainer.hold,
             learning=len(learner.unread),

@@ -46,7 +46,8 @@ def _comparison(assessment: Assessment) -> str:
 def _advice(assessment: Assessment) -> str:
     advice = ""
     if few := assessment.too_few():
-        advice += f"<p>Fewer than {ENOUGH_EXAMPLES} examples: {text(', '.join(few))}.</p>"
+        advice += f"<p>Fewer than {ENOUGH_EXAMPLES} examples: {text(', '.join(few))}. "
+        advice += f"{tables.SMALL_LABELS}</p>"
     if suspects := len(misfiled := tables.misfiled_table(assessment)) - 1:
         advice += f"<p>Examples that the others are sure belong elsewhere: {suspects}.</p>"
         advice += _table(misfiled[: _MISFILED_SHOWN + 1], "<<>")

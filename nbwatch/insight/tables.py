@@ -2,6 +2,8 @@
 
 from nbwatch.insight.assessment import Assessment
 
+SMALL_LABELS = "Setting an example aside costs such a label much, so expect better in real use."
+
 Table = list[tuple[object, ...]]
 
 

@@ -3,11 +3,12 @@
 Examples with the same terms share a fold, so neither a document nor its duplicates help with it.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import blake2b
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -65,9 +66,11 @@ def judge_fold(examples: Sequence[Example], fold: Fold, kind: Kind) -> list[Verd
     copies: dict[str, dict[bytes, int]] = {label: defaultdict(int) for label in counts.labels}
     for example in train:
         copies[example.label][example.document] += 1
+    holders = Counter(document for documents in copies.values() for document in documents)
 
     def sample(label: str, size: int) -> list[Example]:
-        return [Example(label, *item) for item in list(copies[label].items())[:size]]
+        undisputed = (item for item in copies[label].items() if holders[item[0]] == 1)
+        return [Example(label, *item) for item in islice(undisputed, size)]
 
     classifier = Classifier(counts, kind, calibrate(counts, sample) if kind != "classic" else {})
     return classifier.judge([examples[position].document for position in fold.test])

@@ -40,6 +40,10 @@ class Analysis(NamedTuple):
     used_ocr: bool = False
     lacked_ocr: bool = False
 
+    @property
+    def may_be_cut_short(self) -> bool:
+        return self.problem.startswith("damaged:")
+
 
 def analyse(data: bytes, recipe: Recipe, patient: bool) -> Analysis:
     """Call only in a worker: overrunning kills the process. OCR is deferred unless `patient`."""

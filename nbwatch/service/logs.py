@@ -28,7 +28,9 @@ def open_log(style: LogFormat = "auto", level: str = "info", stream: TextIO | No
     elif _is_journal(stream):
         processors = [_make_printable, _render_for_journal]
     else:
-        console = structlog.dev.ConsoleRenderer(colors=stream.isatty(), sort_keys=False)
+        if terminal := stream.isatty():
+            stamped[-1] = structlog.processors.TimeStamper("%H:%M:%S", utc=False)
+        console = structlog.dev.ConsoleRenderer(11, colors=terminal, sort_keys=False)
         processors = [_make_printable, *stamped, console]
     return _wrap(structlog.WriteLogger(stream), processors, level)
 

@@ -8,7 +8,10 @@ from nbwatch.settings.schema import KEYS, Settings
 
 def example_config(root: str | None = None) -> str:
     """Every setting is commented out, but for `root` if one is given."""
-    paragraphs = ["# nbwatch works without any of these. To change one, remove the # before it."]
+    paragraphs = [
+        "# nbwatch works without any of these. To change one, remove the # before it.\n"
+        "# Then restart nbwatch, or send it SIGHUP."
+    ]
     for name, key in KEYS.items():
         about = key.meaning
         if key.choices:

@@ -13,6 +13,7 @@ from nbwatch.service.mounts import is_network, is_within
 from nbwatch.settings.schema import CONFIG_NAME, KEYS, Settings
 from nbwatch.settings.values import checked
 
+_FIND_OR_MAKE = "check --root and the config, or make a new workspace with `nbwatch init`"
 _PLACES = ("train", "inbox", "sorted", "unsure", "output", "state")
 
 
@@ -35,7 +36,7 @@ def scratch_settings(folder: str, options: Mapping[str, object], resources: Exit
     """A workspace around a training tree, which vanishes with `resources`."""
     import tempfile
 
-    require_folder("train", folder := os.path.abspath(folder), "check the path")
+    require_folder("train", folder := os.path.abspath(os.path.expanduser(folder)), "check the path")
     root = resources.enter_context(tempfile.TemporaryDirectory(prefix="nbwatch-"))
     settings = _resolved(Settings(root=root, train=folder, **checked(options, "options")))
     os.mkdir(settings.state, 0o700)
@@ -51,7 +52,7 @@ def _resolved(settings: Settings) -> Settings:
     return replace(settings, root=root, **paths)
 
 
-def require_folder(name: str, path: str, remedy: str = "`nbwatch init` makes it") -> None:
+def require_folder(name: str, path: str, remedy: str = _FIND_OR_MAKE) -> None:
     if not os.path.isdir(path):
         problem = "is not a folder" if os.path.exists(path) else f"does not exist; {remedy}"
         raise SettingsError(f"the {name} folder {path} {problem}")
@@ -80,7 +81,9 @@ def _parse(file: str) -> dict[str, Any]:
     except UnicodeDecodeError:
         raise SettingsError(f"{file} is not UTF-8, which TOML requires; save it as UTF-8") from None
     except tomllib.TOMLDecodeError as error:
-        raise SettingsError(f"{file} is not valid TOML: {error}") from None
+        raise SettingsError(
+            f"{file} is not valid TOML: {error}; text needs quotes, and a backslash single ones"
+        ) from None
 
 
 def _check_layout(settings: Settings) -> None:

@@ -161,6 +161,15 @@ class Settings:
         """The label that a file's folders give it; empty for a stray file beside the labels."""
         return "/".join(below_tree.split("/")[:-1][: self.label_depth])
 
+    def label_at(self, path: str) -> str:
+        """The label of a filed document; empty outside the sorted tree."""
+        below = path.removeprefix(self.sorted + "/")
+        return self.label_of(below) if below != path else ""
+
+    @property
+    def files_among_examples(self) -> bool:
+        return self.sorted == self.train
+
 
 KEYS: dict[str, Key] = {
     name: spec.metadata["key"] for name, spec in Settings.__dataclass_fields__.items()

@@ -96,4 +96,6 @@ def _is_text(value: str) -> bool:
 def _nearest(word: str, choices: Iterable[str]) -> str:
     from difflib import get_close_matches
 
-    return get_close_matches(word.lower(), list(choices), n=1, cutoff=0)[0]
+    word, choices = word.lower(), list(choices)
+    longer = [choice for choice in choices if choice.startswith(word)]
+    return get_close_matches(word, longer or choices, n=1, cutoff=0)[0]

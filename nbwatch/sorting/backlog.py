@@ -11,7 +11,7 @@ from nbwatch.watching.settling import BEING_WRITTEN, EMPTY, READY, SPECIAL
 
 def backlog(settings: Settings, ledger: Ledger | None) -> dict[str, str]:
     """Each file that has not had its row, and what it waits for."""
-    left = {file: signature for file, _, signature in ledger.left_under("")} if ledger else {}
+    left = {left.file: left.signature for left in ledger.left_under("")} if ledger else {}
     return {
         found.path: _why(settings, found)
         for found in inbox_folder(settings).scan()

@@ -20,6 +20,7 @@ class Intent(NamedTuple):
     transfer: Transfer
     filed_id: int | None = None
     may_merge: bool = False  # a file with the same content at the target counts as this one
+    inbox_inode: str = ""  # tells an unmounted inbox from one that has been emptied
 
     @property
     def has_row(self) -> bool:
@@ -42,14 +43,11 @@ def write_up(
     """Takes intents with their signatures at the target, and the sources that are still there."""
     inode_of = cache(folder_inode)
     filed, left = [], []
-    for (entry, transfer, filed_id, merged), arrived in placed:
-        before = ledger.filed(filed_id) if filed_id else None
-        if entry.event == "undone":
-            ledger.unfile(filed_id)
-            file = transfer.target.removeprefix(settings.inbox + "/")
-            left.append(LeftBehind(file, transfer.digest, str(arrived)))
-        elif entry.event in ("corrected", "confirmed"):
-            own = "" if merged else entry.destination  # only its own copy is nbwatch's to move
+    for intent, arrived in placed:
+        entry, transfer = intent.entry, intent.transfer
+        before = ledger.filed(intent.filed_id) if intent.filed_id else None
+        if entry.event in ("corrected", "confirmed"):
+            own = "" if intent.may_merge else entry.destination  # only its own copy is ours to move
             if before:
                 learned = before._replace(taught=entry.label, tidied=False, owed=False)
                 filed.append(learned._replace(lesson=own, lesson_digest=transfer.digest))
@@ -59,19 +57,23 @@ def write_up(
                 entry.file,
                 entry.label,
                 entry.destination,
-                entry.label if transfer.target.startswith(settings.sorted + "/") else "",
+                settings.label_at(transfer.target),
                 transfer.digest,
                 arrived or transfer.signature,
                 inode_of(transfer.target.rpartition("/")[0]),
-                missing=arrived is None,
+                # One that is put back stays on record, so that filing it by hand teaches.
+                missing=arrived is None or entry.event == "undone",
             )
             if before:
-                ledger.unfile(filed_id)
-                lesson = {name: getattr(before, name) for name in _LESSON}
-                document = document._replace(**lesson)
+                ledger.unfile(before.id)
+                document = document._replace(**{name: getattr(before, name) for name in _LESSON})
             filed.append(document)
-        if entry.event == "sorted" and transfer.source in remaining:
-            left.append(LeftBehind(entry.file, transfer.digest, str(transfer.signature)))
+        if entry.event == "undone":
+            file = transfer.target.removeprefix(settings.inbox + "/")
+            left.append(LeftBehind(file, transfer.digest, str(arrived), intent.inbox_inode))
+        elif entry.event == "sorted" and transfer.source in remaining:
+            signature = str(transfer.signature)
+            left.append(LeftBehind(entry.file, transfer.digest, signature, intent.inbox_inode))
     ledger.record(intent.entry for intent, _ in placed)
     ledger.file(filed)
     ledger.leave(left)

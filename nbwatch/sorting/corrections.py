@@ -1,36 +1,31 @@
-"""Follows filed documents as people move them about, and learns from those that change label.
+"""Learns from filed documents that people move to another label.
 
-A document is recognised by its content, so it may be renamed, or moved while the daemon is stopped.
 The move is put on record first and the lesson taught second; a lesson that is owed stays owed.
 """
 
-import os
 import time
-from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Sequence
 from math import inf
 
 from nbwatch.errors import describe
-from nbwatch.reading.identity import Signature, digest_of, signature_of
+from nbwatch.reading.identity import signature_of
 from nbwatch.service.locks import locked
 from nbwatch.service.logs import Log
 from nbwatch.settings.schema import Settings
-from nbwatch.sorting.bookkeeping import folder_inode
-from nbwatch.sorting.journal import places_in_transit
 from nbwatch.sorting.lessons import Teacher
 from nbwatch.sorting.output import timestamp
+from nbwatch.sorting.tidying import Tidying
+from nbwatch.sorting.tracking import Move, Tracker
 from nbwatch.store.ledger import Entry, Filed, Ledger
-from nbwatch.watching.scan import compare
 from nbwatch.watching.tree import Tree, outermost
 
+_TIDIED = "tidied, so not learned"
 _NO_TREE = "corrections wait for the training tree"
 
 _QUIET_SECONDS = 0.25
 _START_SECONDS = 0.1
 _MAX_DELAY_SECONDS = 10
 _RETRY_SECONDS = 3
-_TIDY_FILES = 24  # this many moves, each hard on the last, are tidying
-_TIDY_GAP_NS = 10**9
 
 
 class Corrections:
@@ -55,7 +50,8 @@ class Corrections:
         self._teacher = Teacher(settings, ledger)
         self._waiting_since = inf
         self._next_lessons = inf
-        self._streak: list[int] = []
+        self._tracker = Tracker(settings, ledger)
+        self._tidying = Tidying(settings)
 
     def step(self) -> float:
         """Returns the seconds until it wants to be called again, unless it is woken first."""
@@ -70,7 +66,7 @@ class Corrections:
                 return wait
             self._waiting_since = inf
             try:
-                self._follow([outermost(tree.take()) for tree in self.trees])
+                self._follow([(t, scope) for t in self.trees for scope in outermost(t.take())])
             except OSError:
                 for tree in self.trees:
                     tree.hint()
@@ -80,130 +76,38 @@ class Corrections:
             self._teach_what_is_owed(now)
         return min(self._next_lessons - now, *(tree.pause() for tree in self.trees))
 
-    def _follow(self, scopes: list[list[str]]) -> None:
-        lost: list[Filed] = []
-        strangers: list[tuple[str, Signature]] = []
-        for tree, tree_scopes in zip(self.trees, scopes, strict=True):
-            for scope in tree_scopes:
-                self._survey(tree, scope, lost, strangers)
-        whole = all(tree_scopes == [""] for tree_scopes in scopes)
-        if lost and not whole and len(strangers) < len(lost):
+    def _follow(self, scopes: list[tuple[Tree, str]]) -> None:
+        survey = self._tracker.survey(scopes)
+        everything = [(tree, "") for tree in self.trees]
+        if len(survey.lost) > len(survey.strangers) and scopes != everything:
             # A move between disks is a copy and, maybe much later, a deletion.
-            return self._follow([[""] for _ in self.trees])
-        if lost or strangers:
+            survey = self._tracker.survey(everything)
+        self._ledger.refresh(survey.touched)
+        if survey.lost or survey.strangers:
             with locked(self._settings.lock_file("teaching")):
-                self._ledger.mark_missing(lost)
-                self._record(list(self._recognise(strangers, {d.place for d in lost})))
-        return None
+                self._ledger.mark_missing(survey.lost)
+                moves = list(self._tracker.recognise(survey))
+                self._record(moves)
+            if moves and self._settings.files_among_examples:
+                self._on_taught()
 
-    def _survey(
-        self, tree: Tree, scope: str, lost: list[Filed], strangers: list[tuple[str, Signature]]
-    ) -> None:
-        """Collect the documents that are not where they were, and the files not on record."""
-        prefix = self._settings.place(tree.folder.root) + "/"
-        records = self._ledger.filed_under((prefix + scope).rstrip("/"))
-        for file, document in compare(tree.scan(scope), records, lambda d: d.place[len(prefix) :]):
-            signature = file.signature if file else None
-            if document and signature and document.signature.same_bytes(signature):
-                continue
-            if document:
-                lost.append(document)
-            if file and signature:
-                strangers.append((prefix + file.path, signature))
-
-    def _recognise(
-        self, strangers: list[tuple[str, Signature]], just_lost: set[str]
-    ) -> Iterator[tuple[Filed, Filed]]:
-        """Pairs of a document as it was and as it is."""
-        in_transit = places_in_transit(self._ledger)
-        missing_of = lru_cache(None)(lambda n: self._ledger.filed_of_size(n, only_missing=True))
-        claimed: set[int | None] = set()
-        unknown = []
-        for place, signature in strangers:
-            candidates = [
-                document
-                for document in missing_of(signature.size)
-                if document.id not in claimed and document.signature.ctime_ns <= signature.ctime_ns
-            ]
-            if not (candidates or place in just_lost) or place in in_transit:
-                continue
-            if any(self._ledger.filed_under(place)):
-                continue
-            untouched = (d.digest for d in candidates if d.signature == signature)
-            if not (digest := next(untouched, "") or self._digest(place, signature)):
-                continue
-            if matches := [document for document in candidates if document.digest == digest]:
-                document = max(
-                    matches, key=lambda d: (d.place == place, d.signature.inode == signature.inode)
-                )
-                claimed.add(document.id)
-                yield document, self._at(document, place, signature)
-            else:
-                unknown.append((place, signature, digest))
-        for place, signature, digest in unknown:  # edited where it lies
-            edited = self._ledger.last_at(place) if place in just_lost else None
-            if edited and edited.id not in claimed:
-                yield edited, self._at(edited, place, signature)._replace(digest=digest)
-
-    def _at(self, document: Filed, place: str, signature: Signature) -> Filed:
-        path = self._settings.path(place)
-        below = path.removeprefix(self._settings.sorted + "/")
-        return document._replace(
-            place=place,
-            label=self._settings.label_of(below) if below != path else "",
-            signature=signature,
-            folder_inode=folder_inode(os.path.dirname(path)),
-            missing=False,
-        )
-
-    def _digest(self, place: str, signature: Signature) -> str:
-        try:
-            return _digest_once(self._settings.path(place), signature)
-        except OSError:
-            return ""
-
-    def _record(self, moves: list[tuple[Filed, Filed]]) -> None:
-        relabelled = [(old, new) for old, new in moves if old.label != new.label]
-        by_hand = [new for old, new in relabelled if not self._went_with_folder(old, new)]
-        taught = {document.id for document in self._one_by_one(by_hand)}
-        documents, entries = [], []
-        for old, new in moves:
-            if old.label != new.label:
-                tidied = new.id not in taught
-                new = new._replace(tidied=tidied and new.label not in ("", new.taught))
-                new = new._replace(owed=not tidied and new.label != new.taught)
-                if new.tidied:
-                    why = "tidied, so not learned"
-                    entries.append(
-                        Entry(timestamp(), "moved", new.file, new.label, None, "", new.place, why)
-                    )
-            documents.append(new)
+    def _record(self, moves: list[Move]) -> None:
+        relabelled = [move for move in moves if move.old.label != move.new.label]
+        corrected = self._tidying.corrections_among(relabelled)
+        documents = [new for old, new in moves if old.label == new.label]
+        entries = []
+        for _, new in relabelled:
+            owed = new.id in corrected and new.label != new.taught
+            tidied = new.id not in corrected and new.label not in ("", new.taught)
+            documents.append(new._replace(owed=owed, tidied=tidied))
+            if tidied:
+                entry = Entry(timestamp(), "moved", new.file, new.label)
+                entries.append(entry._replace(destination=new.place, reason=_TIDIED))
         with self._ledger.writing():
             self._ledger.file(documents)
             self._ledger.record(entries)
         if entries:
-            self._log.info(
-                "tidied", files=len(entries), hint="`nbwatch confirm --tidied` learns them"
-            )
-
-    def _went_with_folder(self, old: Filed, new: Filed) -> bool:
-        old_folder, new_folder = (os.path.dirname(self._settings.path(d.place)) for d in (old, new))
-        if old.folder_inode == new.folder_inode and old.signature.inode == new.signature.inode:
-            return old_folder != new_folder
-        same_name = os.path.basename(old_folder) == os.path.basename(new_folder)
-        return same_name and not os.path.isdir(old_folder)
-
-    def _one_by_one(self, documents: list[Filed]) -> Iterator[Filed]:
-        """Those that were not moved by the dozen. A move sets a file's ctime."""
-        times = sorted([*self._streak, *(document.signature.ctime_ns for document in documents)])
-        streaks: list[list[int]] = []
-        for when in times:
-            if not streaks or when - streaks[-1][-1] > _TIDY_GAP_NS:
-                streaks.append([])
-            streaks[-1].append(when)
-        self._streak = streaks[-1][-_TIDY_FILES:] if streaks else []
-        tidying = {when for streak in streaks if len(streak) >= _TIDY_FILES for when in streak}
-        return (document for document in documents if document.signature.ctime_ns not in tidying)
+            self._log.info("tidied", files=len(entries), note="not learned until confirmed")
 
     def _teach_what_is_owed(self, now: float) -> None:
         problem = ""
@@ -237,8 +141,3 @@ class Corrections:
         self._log.info(
             entry.event, file=document.place, label=entry.label, example=entry.destination
         )
-
-
-@lru_cache(4096)
-def _digest_once(path: str, _signature: Signature) -> str:
-    return digest_of(path)

@@ -25,11 +25,13 @@ class Hook:
         self._log = log
         self._running: subprocess.Popen[bytes] | None = None
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: Entry) -> bool:
+        """True if there is now something to run."""
         if len(self.queue) >= _MAX_QUEUED:
             self._log.warning("on_result_skipped", file=entry.file, problem="it is too far behind")
         elif self._settings.on_result:
             self.queue.append(entry)
+        return bool(self.queue)
 
     def step(self) -> float:
         if not self.queue:

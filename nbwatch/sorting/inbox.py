@@ -11,6 +11,7 @@ from nbwatch.reading.identity import Signature
 from nbwatch.service.linux import has_writer
 from nbwatch.service.logs import Log
 from nbwatch.settings.schema import Settings
+from nbwatch.sorting.bookkeeping import folder_inode
 from nbwatch.store.ledger import Ledger, LeftBehind
 from nbwatch.watching.scan import Found, compare
 from nbwatch.watching.settling import (
@@ -65,7 +66,7 @@ class Inbox:
         if reading.signature != arrival.signature or arrival.why != READY:
             self.postpone(file, ChangedError())
             return False
-        if reading.analysis.problem.startswith("damaged"):
+        if reading.analysis.may_be_cut_short:
             quiet = max(now - arrival.quiet_since, time.time() - reading.signature.ctime_ns / 1e9)
             if (wait := self._settings.grace_seconds - quiet) > 0:
                 self.settling.schedule(file, now + wait, CUT_SHORT)
@@ -88,11 +89,14 @@ class Inbox:
         if self.settling.arrivals.pop(file).why != READY:  # another file has taken its name
             self.tree.hint(file)
 
+    def start_again(self, file: str) -> None:
+        self.settling.schedule(file, time.monotonic(), SETTLING)
+
     def postpone(self, file: str, error: OSError) -> None:
         now, arrival = time.monotonic(), self.settling.arrivals[file]
         if isinstance(error, ChangedError):
             arrival.written = True
-            self.settling.schedule(file, now, SETTLING)
+            self.start_again(file)
             return
         problem = describe(error)
         if next(self.tree.folder.scan(file), None) is None:
@@ -111,14 +115,15 @@ class Inbox:
         for found, left in compare(self.tree.scan(scope), records, attrgetter("file")):
             if found is None:
                 assert left
-                gone.append(left.file)
+                gone.append(left)
                 continue
             seen.add(found.path)
             if not (left and left.signature == str(found.signature)):
                 self._note(found, hints.get(found.path), now)
-        # An inbox that is wholly empty may just be unmounted, and its files may come back.
-        if gone and (seen or scope):
-            self._ledger.forget_left(gone)
+        if gone:
+            # Another folder that is wholly empty is a mount point, and the files may come back.
+            inode = folder_inode(self._settings.inbox)
+            self._ledger.forget_left(f.file for f in gone if seen or f.inbox_inode == inode)
         if scope not in seen:
             if hints[scope]:
                 self.tree.recheck_if_folder(scope)

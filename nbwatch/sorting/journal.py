@@ -17,7 +17,7 @@ from nbwatch.service.locks import locked
 from nbwatch.service.mounts import is_within
 from nbwatch.settings.schema import Settings
 from nbwatch.sorting import output
-from nbwatch.sorting.bookkeeping import Intent, write_up
+from nbwatch.sorting.bookkeeping import Intent, folder_inode, write_up
 from nbwatch.sorting.names import Names, portable
 from nbwatch.sorting.transfer import (
     Transfer,
@@ -51,7 +51,7 @@ class Journal:
         settings: Settings,
         ledger: Ledger,
         lane: Lane,
-        on_done: Callable[[Entry], None] = lambda _: None,
+        on_done: Callable[[Entry], object] = lambda _: None,
     ) -> None:
         self._settings = settings
         self._ledger = ledger
@@ -63,29 +63,42 @@ class Journal:
         """Shut other processes out, and first finish whatever one of them left half done."""
         with locked(self._settings.lock_file(self._lane)):
             if stored := self._ledger.intents(self._lane):
-                self._carry_out([Outcome(self._decode(row)) for row in stored], resuming=True)
+                self._carry_out([self._resumed(self._decode(row)) for row in stored], resuming=True)
             yield
 
     def deliver(self, intents: Sequence[Intent]) -> list[Outcome]:
         """Call during a `turn`. Each target is a wish: a clash gets a numbered name."""
         if any(intent.has_row for intent in intents):
             output.check_writable(self._settings.output)
-        names = Names()
-        outcomes = [Outcome(self._aimed(intent, names)) for intent in intents]
+        names, inode = Names(), folder_inode(self._settings.inbox)
+        outcomes = [Outcome(self._aimed(i._replace(inbox_inode=inode), names)) for i in intents]
         if outcomes:
             self._commit(outcomes)
             self._carry_out(outcomes, resuming=False)
         return outcomes
 
+    def _resumed(self, intent: Intent) -> Outcome:
+        """How far an intent got. If that cannot be told just now, the error keeps the journal."""
+        placed = was_placed(intent.transfer) if intent.transfer.target else True
+        if placed is None:
+            # It was moved, and someone has moved it on, unless this is not the same inbox.
+            inbox = self._settings.inbox
+            placed = intent.entry.event != "sorted" or intent.inbox_inode == folder_inode(inbox)
+            if not placed and not os.listdir(inbox):
+                raise OSError(errno.ENODEV, "it is not the inbox that was being sorted", inbox)
+        arrived = signature_of(intent.transfer.target) if placed else None
+        return Outcome(intent, placed=placed, arrived=arrived)
+
     def _carry_out(self, outcomes: list[Outcome], *, resuming: bool) -> None:
-        self._place_all(outcomes, resuming)
+        self._place_all(outcomes)
         done = [outcome for outcome in outcomes if outcome.placed]
         if len(done) < len(outcomes):
             self._commit(done)
         moves = [outcome.intent.transfer for outcome in done if outcome.intent.transfer.target]
         for folder in {move.target.rpartition("/")[0] for move in moves}:
             sync_folder(folder)
-        remaining = self._remove_sources(done)
+        copies = (outcome.intent.transfer for outcome in done if outcome.copied)
+        remaining = {move.source for move in copies if move.keep_source or not remove_source(move)}
         for folder in {move.source.rpartition("/")[0] for move in moves if not move.keep_source}:
             sync_folder(folder)
 
@@ -98,13 +111,13 @@ class Journal:
         for outcome in done:
             self._on_done(outcome.intent.entry)
 
-    def _place_all(self, outcomes: list[Outcome], resuming: bool) -> None:
+    def _place_all(self, outcomes: list[Outcome]) -> None:
         folders: set[str] = set()
-        todo = outcomes
+        todo = [outcome for outcome in outcomes if not outcome.placed]
         for _ in range(_MAX_RENAMINGS):
             for outcome in todo:
                 try:
-                    self._place(outcome, folders, resuming)
+                    self._place(outcome, folders)
                     outcome.placed, outcome.error = True, None
                 except OSError as error:
                     outcome.error = error
@@ -112,16 +125,13 @@ class Journal:
             if not (todo := [outcome for outcome in todo if self._aim_again(outcome, names)]):
                 return
             self._commit([outcome for outcome in outcomes if outcome.placed] + todo)
-            resuming = False
 
-    def _place(self, outcome: Outcome, folders: set[str], resuming: bool) -> None:
+    def _place(self, outcome: Outcome, folders: set[str]) -> None:
         transfer = outcome.intent.transfer
         if not transfer.target:
-            if not resuming and signature_of(transfer.source) != transfer.signature:
+            if signature_of(transfer.source) != transfer.signature:
                 raise ChangedError
-        elif (resuming and was_placed(transfer)) or (
-            outcome.intent.may_merge and holds(transfer.target, transfer.digest)
-        ):
+        elif outcome.intent.may_merge and holds(transfer.target, transfer.digest):
             outcome.arrived = signature_of(transfer.target)
         else:
             if (folder := transfer.target.rpartition("/")[0]) not in folders:
@@ -129,19 +139,6 @@ class Journal:
                 make_folder(folder)
                 folders.add(folder)
             outcome.arrived, outcome.copied = place(transfer)
-
-    def _remove_sources(self, done: list[Outcome]) -> set[str]:
-        """Returns the sources that are still there as they were."""
-        remaining = set()
-        for transfer in (outcome.intent.transfer for outcome in done if outcome.copied):
-            if transfer.keep_source:
-                remaining.add(transfer.source)
-                continue
-            try:
-                remove_source(transfer)
-            except OSError:  # a read-only inbox: the move ends as a copy
-                remaining.add(transfer.source)
-        return remaining
 
     def _aim_again(self, outcome: Outcome, names: Names) -> bool:
         """Choose another name if the target turned out to be taken, or cannot spell this one."""
@@ -176,6 +173,7 @@ class Journal:
         self._ledger.commit_intents(self._lane, [self._encode(o.intent) for o in outcomes])
 
     def _encode(self, intent: Intent) -> list[object]:
+        """Part of the ledger's format: new fields of an intent go last, and have a default."""
         source, _, *rest = intent.transfer
         return [intent.entry, [self._settings.place(source), *rest], *intent[2:]]
 

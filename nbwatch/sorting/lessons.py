@@ -4,9 +4,11 @@ A lesson is a copy in the training tree, so it outlives the emptying of `sorted`
 the training tree itself, it is only a note in the ledger.
 """
 
+import glob
 import os
 
 from nbwatch.reading.identity import Signature, holds, signature_of
+from nbwatch.reading.limits import MAX_BYTES
 from nbwatch.settings.schema import Settings
 from nbwatch.sorting.bookkeeping import Intent
 from nbwatch.sorting.journal import Journal, places_in_transit
@@ -27,17 +29,19 @@ class Teacher:
         """Make the document an example of the label that it lies under."""
         settings = self._settings
         entry = Entry(timestamp(), event, document.file, document.label, destination=document.place)
-        if settings.sorted == settings.train:
+        if settings.files_among_examples:
             self._note(document._replace(taught=document.label), entry)
             return entry
         source = settings.path(document.place)
         target = f"{settings.train}/{document.label}/{os.path.basename(source)}"
         own_copy = self._own_copy(document)
-        if own_copy and not holds(target, document.digest):
+        if own_copy and os.path.dirname(own_copy.source) == os.path.dirname(target):
+            entry = entry._replace(destination=settings.place(own_copy.source))
+            self._note(document._replace(taught=document.label, lesson=entry.destination), entry)
+            return entry
+        if own_copy:
             transfer = own_copy._replace(target=target)
         else:
-            if own_copy and own_copy.source != target:
-                os.unlink(own_copy.source)
             transfer = Transfer(source, target, document.signature, document.digest, True)
         [outcome] = self.journal.deliver([Intent(entry, transfer, document.id, may_merge=True)])
         if outcome.error:
@@ -45,7 +49,7 @@ class Teacher:
         return outcome.intent.entry
 
     def withdraw(self, document: Filed) -> Entry:
-        """The document went back to `unsure`, so it no longer stands for its label."""
+        """The document went back to `unsure` or the inbox, so it no longer stands for its label."""
         own_copy = self._own_copy(document)
         if own_copy and holds(self._settings.path(document.place), own_copy.digest):
             os.unlink(own_copy.source)
@@ -55,10 +59,18 @@ class Teacher:
 
     def _own_copy(self, document: Filed) -> Transfer | None:
         """nbwatch's copy in the training tree, unless someone has moved or changed it."""
-        path = self._settings.path(document.lesson)
-        signature = signature_of(path) if document.lesson else None
-        if signature and holds(path, document.lesson_digest):
-            return Transfer(path, "", signature, document.lesson_digest)
+        if not document.lesson:
+            return None
+        paths = [self._settings.path(document.lesson)]
+        folder, name = os.path.split(paths[0])
+        if not os.path.isdir(folder):  # its label has been renamed
+            labels = "/*" * (document.taught.count("/") + 1)
+            paths = glob.glob(f"{glob.escape(self._settings.train)}{labels}/{glob.escape(name)}")
+        for path in paths:
+            # The digest of a larger file would not show a change in its middle.
+            signature = signature_of(path)
+            if signature and signature.size <= MAX_BYTES and holds(path, document.lesson_digest):
+                return Transfer(path, "", signature, document.lesson_digest)
         return None
 
     def _note(self, document: Filed, entry: Entry) -> None:
@@ -76,7 +88,7 @@ class Guesses:
         self._last_entry = ledger.last_entry_id()
 
     def include(self, below_tree: str, signature: Signature) -> bool:
-        if self._settings.sorted != self._settings.train:
+        if not self._settings.files_among_examples:
             return False
         place = self._settings.place(f"{self._settings.train}/{below_tree}")
         with self._ledger.reading():
@@ -84,14 +96,24 @@ class Guesses:
                 if document.signature.same_bytes(signature):
                     return not document.taught
             moved = self._ledger.filed_of_size(signature.size, only_missing=False)
-            if any(self._has_become(document, signature) for document in moved):
+            if any(self._has_become(document, place, signature) for document in moved):
                 return True
             edited = any(not document.taught for document in self._ledger.filed_under(place))
             return edited or place in places_in_transit(self._ledger)
 
+    def under(self, scope: str) -> set[str]:
+        """The paths below the tree that are on record as guesses."""
+        if not self._settings.files_among_examples:
+            return set()
+        prefix = self._settings.place(self._settings.train) + "/"
+        documents = self._ledger.filed_under((prefix + scope).rstrip("/"))
+        return {
+            document.place.removeprefix(prefix) for document in documents if not document.taught
+        }
+
     def newly_taught(self) -> list[str]:
         """Paths below the tree that became examples since the last call, with no event to show."""
-        if self._settings.sorted != self._settings.train:
+        if not self._settings.files_among_examples:
             return []
         prefix = self._settings.place(self._settings.train) + "/"
         paths = []
@@ -100,12 +122,16 @@ class Guesses:
                 paths.append(entry.destination.removeprefix(prefix))
         return paths
 
-    def _has_become(self, guess: Filed, signature: Signature) -> bool:
-        """Whether the file is a guess that was moved, which the ledger does not show yet."""
+    def _has_become(self, guess: Filed, place: str, signature: Signature) -> bool:
+        """Whether the file is a guess that has moved or come back, ahead of the ledger."""
         return (
             not guess.taught
             and guess.signature.same_bytes(signature)
             and guess.signature.ctime_ns <= signature.ctime_ns
-            and (guess.signature.inode == signature.inode or not guess.missing)
-            and not os.path.lexists(self._settings.path(guess.place))
+            and (
+                guess.place == place
+                or guess.signature.inode == signature.inode
+                or not guess.missing
+            )
+            and (guess.place == place or not os.path.lexists(self._settings.path(guess.place)))
         )

@@ -39,7 +39,7 @@ def _restore_files(settings: Settings, ledger: Ledger, entry: Entry) -> None:
     path = settings.path(entry.destination)
     if entry.destination and (signature := signature_of(path)):
         filed_digest = digest_of(path)
-        label = entry.label if entry.status == "sure" else ""
+        label = settings.label_at(path)
         inode = folder_inode(os.path.dirname(path))
         ledger.file(
             [
@@ -60,4 +60,6 @@ def _restore_files(settings: Settings, ledger: Ledger, entry: Entry) -> None:
         digest = digest_of(original)
         untouched = signature.ctime_ns / 1e9 <= datetime.fromisoformat(entry.time).timestamp()
         if untouched or (settings.action == "copy" and digest == filed_digest):
-            ledger.leave([LeftBehind(entry.file, digest, str(signature))])
+            ledger.leave(
+                [LeftBehind(entry.file, digest, str(signature), folder_inode(settings.inbox))]
+            )

@@ -26,11 +26,12 @@ if TYPE_CHECKING:
 
 class Review:
     def __init__(
-        self, settings: Settings, ledger: Ledger, on_row: Callable[[Entry], None] = lambda _: None
+        self, settings: Settings, ledger: Ledger, on_row: Callable[[Entry], object] = lambda _: None
     ) -> None:
         self._settings = settings
         self._ledger = ledger
         self._journal = Journal(settings, ledger, "filing", on_row)
+        self._teacher = Teacher(settings, ledger)
 
     def find(self, name: str) -> list[Filed]:
         """By the path of a file or folder, from here or from ROOT, or by its name on arrival."""
@@ -42,7 +43,10 @@ class Review:
                 return documents
         if documents := self._ledger.latest_named(name):
             return documents
-        raise NbwatchError(f"{name} is no file that nbwatch has filed; see `nbwatch history`")
+        raise NbwatchError(
+            f"{name} is no file that nbwatch has in sorted or unsure; "
+            "to teach it any other file, copy that into a label's folder in train"
+        )
 
     def latest(self, count: int) -> list[Filed]:
         """The documents filed last that are still where they were last seen."""
@@ -52,7 +56,7 @@ class Review:
         return list(islice(there, count))
 
     def undo(self, documents: Sequence[Filed]) -> list[Outcome]:
-        """Put documents back where they arrived. There they are left until they change."""
+        """Put documents back where they arrived, to be left there, and withdraw their lessons."""
         with self._journal.turn():
             intents = []
             for document in documents:
@@ -60,31 +64,30 @@ class Review:
                 transfer = self._transfer(document, f"{self._settings.inbox}/{document.file}")
                 original_stayed = self._ledger.left_behind(document.file) is not None
                 intents.append(Intent(entry, transfer, document.id, may_merge=original_stayed))
-            return self._journal.deliver(intents)
+            outcomes = self._journal.deliver(intents)
+        with self._teacher.journal.turn():
+            for outcome in outcomes:
+                back = self._ledger.last_at(outcome.intent.entry.destination)
+                if outcome.placed and back and back.taught:
+                    self._teacher.withdraw(back)
+        return outcomes
 
     def confirm(self, document: Filed, label: str = "") -> Entry:
         """Make a document an example: of `label`, of its folder's label, or else of the guess."""
-        if not (label := label or document.label or document.guess):
+        if not (label or document.label or document.guess):
             raise NbwatchError(f"{document.place} has no label to confirm; give one with --label")
         if not self._has_training_tree:
             raise NbwatchError(f"the training tree {self._settings.train} is empty; is it mounted?")
-        teacher = Teacher(self._settings, self._ledger)
-        with teacher.journal.turn():
-            if label != document.label:
-                document = self._move(document, label)
+        with self._teacher.journal.turn():
+            if not document.label or label not in ("", document.label):
+                document = self._move(document, label or document.guess)
             _, _, signature, digest, _ = self._transfer(document, "")
             document = document._replace(signature=signature, digest=digest)
-            if document.taught == label and self._is_still_example(document):
-                return Entry(
-                    timestamp(),
-                    "confirmed",
-                    document.file,
-                    label,
-                    None,
-                    "",
-                    document.lesson or document.place,
-                )
-            return teacher.teach(document, "confirmed")
+            as_filed = not (label or document.taught or document.tidied or document.owed)
+            if as_filed and not self._settings.files_among_examples:
+                # With label_depth over 1, a dropped folder can look like part of the label.
+                document = document._replace(label=document.guess)
+            return self._teacher.teach(document, "confirmed")
 
     def in_unsure(self) -> list[Filed]:
         return list(self._ledger.filed_under(self._settings.place(self._settings.unsure)))
@@ -134,9 +137,6 @@ class Review:
         """One lesson in an unmounted tree would make it look like a tree of one example."""
         found = linked_folder(self._settings, self._settings.train).scan()
         return any(file.signature and "/" in file.path for file in found)
-
-    def _is_still_example(self, document: Filed) -> bool:
-        return bool(document.lesson) and os.path.exists(self._settings.path(document.lesson))
 
     def _transfer(self, document: Filed, target: str) -> Transfer:
         source = self._settings.path(document.place)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from math import inf
 from typing import Protocol
 
-from nbwatch.reading.files import ChangedError, Failure, Reading
+from nbwatch.reading.files import Failure, Reading
 from nbwatch.reading.reader import Reader
 from nbwatch.sorting.inbox import Inbox
 from nbwatch.sorting.journal import Journal
@@ -15,6 +15,7 @@ from nbwatch.store.ledger import Ledger
 from nbwatch.watching.settling import READY, SETTLING
 
 _FILES_AT_ONCE = 512
+_RESTLESS_CHANGES = 20  # a single run gives up on a file that goes on changing
 _EDIT_PATIENCE_SECONDS = 0.25
 
 
@@ -55,10 +56,9 @@ class Sorter:
         """Whether all that can be done without outside help has been done."""
         if not self.inbox.has_scanned or self._must_recover:
             return False
-        oldest = time.monotonic() - self._settings.grace_seconds - 2 * self._settings.settle_seconds
         return bool(self._gate.hold) or not any(
             arrival.why == READY
-            or (arrival.why == SETTLING and (not arrival.written or arrival.first_seen > oldest))
+            or (arrival.why == SETTLING and arrival.changes < _RESTLESS_CHANGES)
             for arrival in list(self.inbox.settling.arrivals.values())
         )
 
@@ -106,12 +106,13 @@ class Sorter:
         try:
             with self._journal.turn():
                 self._deliver(readings)
-        except (OSError, TooFewLabelsError) as error:
+        except OSError as error:
+            self._must_recover = True
             for file in readings:
-                self.inbox.postpone(file, error if isinstance(error, OSError) else ChangedError())
-            if isinstance(error, OSError):
-                self._must_recover = True
-                raise
+                self.inbox.postpone(file, error)
+            raise
+        for file in readings:
+            self.inbox.start_again(file)
 
     def _deliver(self, readings: dict[str, Reading]) -> None:
         """Takes each file out of `readings` once it has been dealt with."""
@@ -119,9 +120,12 @@ class Sorter:
             for file in [file for file in readings if self.inbox.had_its_row(file, readings[file])]:
                 self.inbox.done(file)
                 del readings[file]
-        decisions = self._judge.decide(list(readings.values()))
-        if self._gate.hold:  # a bulk change began meanwhile
-            raise TooFewLabelsError(self._settings.train)
+        try:
+            decisions = self._judge.decide(list(readings.values()))
+        except TooFewLabelsError:  # the gate is about to close
+            return
+        if self._gate.hold:
+            return
         when = timestamp()
         intents = [
             decision.intent(self._settings, file, reading, when)

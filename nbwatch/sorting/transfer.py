@@ -9,6 +9,7 @@ import os
 import shutil
 import stat
 from contextlib import suppress
+from hashlib import file_digest
 from io import FileIO
 from typing import NamedTuple
 
@@ -52,8 +53,11 @@ def place(transfer: Transfer) -> tuple[Signature, bool]:
     return arrived, False
 
 
-def was_placed(transfer: Transfer) -> bool:
-    """After a crash: clear away half-done work, and tell whether `place` had succeeded."""
+def was_placed(transfer: Transfer) -> bool | None:
+    """After a crash: clear away half-done work, and tell whether `place` had succeeded.
+
+    None if neither the source nor the target is in sight.
+    """
     with suppress(FileNotFoundError, NotADirectoryError):
         os.unlink(transfer.hidden(transfer.target, "copy"))
     at_target = signature_of(transfer.target)
@@ -63,22 +67,30 @@ def was_placed(transfer: Transfer) -> bool:
     at_source = signature_of(transfer.source)
     if at_source == transfer.signature:
         return holds(transfer.target, transfer.digest)
-    # With neither in sight it was moved, and someone has moved it on since.
-    return at_target is not None or (at_source is None and not transfer.keep_source)
+    if at_source is None and at_target is None and not transfer.keep_source:
+        return None
+    return at_target is not None
 
 
-def remove_source(transfer: Transfer) -> None:
-    """Delete the source, once the target is durable, unless it has changed. Can be repeated."""
+def remove_source(transfer: Transfer) -> bool:
+    """Delete the source if the target, by now durable, has the same bytes. Can be repeated.
+
+    False if the source stays, because it has changed or may not be deleted.
+    """
     taken = transfer.hidden(transfer.source, "taken")
-    if signature_of(transfer.source) == transfer.signature:
-        os.rename(transfer.source, taken)  # so that what is checked is what is deleted
-    if (signature := signature_of(taken)) is None:
-        return
-    unchanged = signature.same_bytes(transfer.signature) and holds(taken, transfer.digest)
-    if unchanged and not has_writer(taken) and signature_of(transfer.target):
-        os.unlink(taken)
-    else:
-        _put_back(taken, transfer.source)
+    if (source := signature_of(transfer.source)) and source.inode == transfer.signature.inode:
+        try:
+            os.rename(transfer.source, taken)  # so that what is checked is what is deleted
+        except OSError:  # a read-only inbox: the move ends as a copy
+            return False
+    if signature_of(taken) is None:
+        return True
+    with suppress(OSError):
+        if _are_equal(taken, transfer.target) and not has_writer(taken):
+            os.unlink(taken)
+            return True
+    _put_back(taken, transfer.source)
+    return False
 
 
 def make_folder(path: str) -> None:
@@ -96,7 +108,7 @@ def make_folder(path: str) -> None:
 def sync_folder(path: str) -> None:
     try:
         descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
-    except (FileNotFoundError, PermissionError):
+    except (FileNotFoundError, NotADirectoryError, PermissionError):
         return
     try:
         os.fsync(descriptor)
@@ -127,6 +139,12 @@ def _copy(transfer: Transfer) -> Signature:
             os.unlink(hidden)
         raise
     return Signature.of(os.lstat(transfer.target))
+
+
+def _are_equal(one: str, other: str) -> bool:
+    """Byte for byte, since the digest of a very large file covers only its ends."""
+    with FileIO(open_regular(one)[0]) as first, FileIO(open_regular(other)[0]) as second:
+        return file_digest(first, "sha256").digest() == file_digest(second, "sha256").digest()
 
 
 def _copy_access(original: os.stat_result, target: str | int) -> None:

@@ -64,11 +64,6 @@ class Database:
         finally:
             self._connection.execute("PRAGMA synchronous = NORMAL")
 
-    def check(self) -> None:
-        with self.reading() as sql:
-            if sql.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
-                raise DamagedError(self.path)
-
     def unseal(self, blob: bytes) -> bytes:
         if seal(content := blob[:-4]) != blob:
             raise DamagedError(self.path)

@@ -156,11 +156,16 @@ class ExampleStore(Database):
         return labels
 
     def sample(self, label: str, size: int) -> list[Example]:
-        """A label's first distinct contents by digest: a fair draw, the same for the same tree."""
+        """A label's first distinct contents by digest: a fair draw, the same for the same tree.
+
+        Content that lies under two labels is left out: it says nothing of how far to trust them.
+        """
         with self.reading() as sql:
             rows = sql.execute(
-                f"""SELECT document, count(*) FROM {_READABLE} AND label = ?
-                GROUP BY examples.digest ORDER BY examples.digest LIMIT ?""",
+                f"""SELECT document, count(*) FROM {_READABLE} AND label = ?1
+                AND NOT EXISTS (SELECT 1 FROM examples e WHERE e.digest = contents.digest
+                AND e.label != ?1)
+                GROUP BY examples.digest ORDER BY examples.digest LIMIT ?2""",
                 (fsencode(label), size),
             )
             return [Example(label, self.unseal(document), copies) for document, copies in rows]

@@ -31,7 +31,7 @@ _MIGRATIONS = [
 
     CREATE INDEX filed_owed ON filed (id) WHERE owed AND NOT missing;
 
-    CREATE TABLE left_behind (file PRIMARY KEY, digest, signature) WITHOUT ROWID;
+    CREATE TABLE left_behind (file PRIMARY KEY, digest, signature, inbox_inode) WITHOUT ROWID;
 
     CREATE TABLE journal (lane TEXT PRIMARY KEY, intents TEXT NOT NULL);
 
@@ -80,6 +80,7 @@ class LeftBehind(NamedTuple):
     file: str
     digest: str
     signature: str
+    inbox_inode: str
 
 
 class Ledger(Database):
@@ -144,6 +145,13 @@ class Ledger(Database):
         query = "UPDATE filed SET missing = 1 WHERE id = ? AND place = ?"
         self._write(query, [(document.id, document.place) for document in documents])
 
+    def refresh(self, documents: Iterable[Filed]) -> None:
+        """Note new signatures and folder inodes of documents that have not moved."""
+        self._write(
+            "UPDATE filed SET signature = ?, folder_inode = ? WHERE id = ? AND place = ?",
+            [(str(d.signature), d.folder_inode, d.id, d.place) for d in documents],
+        )
+
     def unfile(self, document_id: int | None) -> None:
         self._write("DELETE FROM filed WHERE id = ?", [(document_id,)])
 
@@ -186,8 +194,11 @@ class Ledger(Database):
     def has_left_behind(self) -> bool:
         return bool(list(self._read("SELECT 1 FROM left_behind LIMIT 1")))
 
+    def count_left_behind(self) -> int:
+        return int(next(self._read("SELECT count(*) FROM left_behind"))[0])
+
     def leave(self, files: Iterable[LeftBehind]) -> None:
-        self._write("REPLACE INTO left_behind VALUES (?, ?, ?)", files)
+        self._write("REPLACE INTO left_behind VALUES (?, ?, ?, ?)", files)
 
     def forget_left(self, files: Iterable[str]) -> None:
         self._write("DELETE FROM left_behind WHERE file = ?", [(file,) for file in files])

@@ -2,15 +2,17 @@
 
 import json
 import os
+import zlib
 from contextlib import suppress
 from typing import TypedDict
 
 from nbwatch.service.locks import is_locked
-from nbwatch.settings.schema import Settings
+from nbwatch.settings.schema import KEYS, Settings
 
 
 class Report(TypedDict):
     pid: int
+    settings: str
     ready: bool
     paused: str
     learning: int
@@ -22,6 +24,12 @@ class Report(TypedDict):
 
 
 MAX_LISTED = 100
+
+
+def fingerprint(settings: Settings) -> str:
+    """Of what a command and the daemon should agree on, with or without --config."""
+    shared = [getattr(settings, name) for name, key in KEYS.items() if not key.trusted]
+    return f"{zlib.crc32(ascii(shared).encode()):08x}"
 
 
 def is_running(settings: Settings) -> bool:

@@ -29,7 +29,7 @@ class Calibrator:
         self._wake = wake
         self._thread = ThreadPoolExecutor(1)
         self._running: Future[tuple[int, Calibration]] | None = None
-        self._fitted = store.calibration()[0]
+        self.fitted = store.calibration()[0]  # the revision that it was fitted to
         self._seen = -1
         self._changed_at = self._stale_since = inf
         self._fit_seconds = 0.0
@@ -41,9 +41,9 @@ class Calibrator:
         if self._running and self._running.done():
             running, self._running = self._running, None
             self._store.set_fact("calibration", fitted := running.result())
-            self._fitted, self._stale_since = fitted[0], inf
+            self.fitted, self._stale_since = fitted[0], inf
         revision = self._store.revision()
-        self.is_fresh = revision == self._fitted
+        self.is_fresh = revision == self.fitted
         if revision != self._seen:
             self._seen, self._changed_at = revision, now
         if self.is_fresh or self._running:

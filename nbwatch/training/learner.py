@@ -63,6 +63,7 @@ class Learner:
         self._reader.add(new)
 
     def store_readings(self) -> list[Stored]:
+        """Returns those that count."""
         files, contents = [], []
         results = self._reader.take(_STORE_AT_ONCE)
         self.unread.difference_update(result.path for result in results)
@@ -85,7 +86,7 @@ class Learner:
         if files:
             self._store.put(files, contents)
             self.size = self._store.count()
-        return files
+        return [file for file, content in zip(files, contents, strict=True) if not content.problem]
 
     def fold_if_due(self) -> None:
         """A fold rewrites every page, and holds all the changes in memory."""

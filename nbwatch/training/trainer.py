@@ -54,7 +54,7 @@ class Trainer:
         self._pace = Pace(settings.settle_seconds)
         self._is_absent = self._lacked_labels = self._has_nothing_to_do = False
         self._in_bulk = True
-        self._ready_at = inf
+        self._ready_at = self._bulk_revision = inf
         self._caught_up_with = -inf
         self._put_off: dict[str, bool] = {}
         self._put_off_since = inf
@@ -105,7 +105,7 @@ class Trainer:
         scopes = [""] if self._is_absent else outermost(hints | self._put_off)
         self._put_off = {}
         scans = ((scope, self.tree.scan(scope)) for scope in scopes)
-        changes = plan(scans, self._store, self._settings, self._guesses.include)
+        changes = plan(scans, self._store, self._settings, self._guesses)
         now = time.monotonic()
         if absent := self._leaves_no_examples(changes):
             self._is_absent = True
@@ -139,10 +139,10 @@ class Trainer:
             if path not in learner.unread and path not in learner.errors
         )
         bulk = self._pace.note(chain(moved, written), now, learner.size)
-        if self._lacked_labels:
+        if self._lacked_labels and changes.new:
             self._pace.wait_for_quiet()
         if bulk:
-            self._in_bulk = True
+            self._in_bulk, self._bulk_revision = True, inf
             self._set_hold(self.hold or LEARNING)
         return bulk
 
@@ -160,15 +160,21 @@ class Trainer:
             return inf
         pause = inf
         reading = self._in_bulk and bool(self.learner.unread or self._put_off)
+        if reading or now < self._pace.calm_at:
+            self._bulk_revision = inf
+        elif self._in_bulk:  # later single edits must not keep putting off the end of a hold
+            self._bulk_revision = min(self._bulk_revision, self._store.revision())
         if not reading:
             pause = self.calibrator.step(now, urgent=self._in_bulk and now >= self._pace.calm_at)
-        whole = not reading and self.calibrator.is_fresh
+        fitted = self.calibrator.is_fresh or self.calibrator.fitted >= self._bulk_revision
+        whole = not reading and fitted
         if self._is_absent or (not reading and not self._store.has_two_labels()):
-            self._in_bulk = True
-            self._lacked_labels = True
+            self._in_bulk = self._lacked_labels = True
+            self._bulk_revision = inf
             self._set_hold(NO_EXAMPLES if self._is_absent else TOO_FEW_LABELS)
         elif self._in_bulk and whole and now >= self._pace.calm_at:
             self._in_bulk = self._lacked_labels = False
+            self._bulk_revision = inf
             self._set_hold("")
         elif self._in_bulk:
             self._set_hold(LEARNING)
@@ -194,8 +200,11 @@ class Trainer:
             self._next_progress = now + _PROGRESS_SECONDS
             for stored in learned:
                 self._log.info("learned", file=stored.path, label=stored.label)
-                if len(self._store.labels_of([stored.digest])[stored.digest]) > 1:
-                    self._log.warning("same_content_under_two_labels", files=stored.path)
+                if len(labels := self._store.labels_of([stored.digest])[stored.digest]) > 1:
+                    both = ", ".join(sorted(labels))
+                    self._log.warning(
+                        "same_content_under_two_labels", files=stored.path, labels=both
+                    )
         elif learned and now >= self._next_progress:
             self._next_progress = now + _PROGRESS_SECONDS
             self._log.info("learning", read=self.learner.files_read, left=len(self.learner.unread))

@@ -3,6 +3,7 @@
 Both sides come in the same order, so a comparison needs no more memory than one folder's listing.
 """
 
+import errno
 import os
 import stat
 from collections.abc import Callable, Iterable, Iterator
@@ -16,6 +17,7 @@ from nbwatch.watching.litter import Filter
 
 Record = TypeVar("Record")
 
+_MAX_DEPTH = 100
 _GONE = (FileNotFoundError, NotADirectoryError)
 
 
@@ -42,7 +44,7 @@ class Folder:
     def scan(self, scope: str = "") -> Iterator[Found]:
         """What a scan of the whole folder would find at or below `scope`."""
         names = scope.split("/") if scope else []
-        if any(map(self.is_litter, names)):
+        if len(names) > _MAX_DEPTH + 1 or any(map(self.is_litter, names)):
             return iter(())
         above: list[tuple[int, int]] = []
         with suppress(OSError):  # the visit meets the same error, and deals with it
@@ -61,6 +63,8 @@ class Folder:
                 yield Found(path, Signature.of(status))
             elif not stat.S_ISDIR(status.st_mode):
                 yield Found(path)
+            elif len(above) > _MAX_DEPTH:
+                raise OSError(errno.ELOOP, f"folders are nested over {_MAX_DEPTH} deep", full)
             elif (identity := (status.st_dev, status.st_ino)) not in above:
                 prefix, above = path and path + "/", (*above, identity)
                 for name in self._names(full):

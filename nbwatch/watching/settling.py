@@ -25,6 +25,7 @@ class Arrival:
     due: float = inf
     why: str = SETTLING
     written: bool = False  # it was seen to change, so it did not arrive whole
+    changes: int = 0
     attempts: int = 0
 
 
@@ -47,7 +48,7 @@ class Settling:
         elif arrival.signature != signature:
             arrival.signature, arrival.quiet_since = signature, now
             arrival.written, arrival.attempts = True, 0
-            arrival.why = SETTLING
+            arrival.why, arrival.changes = SETTLING, arrival.changes + 1
             if arrival.due != inf:  # else it is being read, and is scheduled when that ends
                 self.schedule(path, now + self.settle_seconds, SETTLING)
         return arrival

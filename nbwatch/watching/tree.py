@@ -106,7 +106,9 @@ def outermost(paths: dict[str, bool]) -> list[str]:
     """The paths that no other one contains."""
 
     def is_covered(path: str) -> bool:
-        parent = path.rpartition("/")[0]
-        return bool(path) and (parent in paths or is_covered(parent))
+        while path:
+            if (path := path.rpartition("/")[0]) in paths:
+                return True
+        return False
 
     return sorted(path for path in paths if not is_covered(path))

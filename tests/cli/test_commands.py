@@ -213,3 +213,15 @@ def test_the_python_api(space):
             model.classify_file("missing")
     with pytest.raises(api.NbwatchError, match="two labels"):
         api.train(space.inbox)
+
+
+def test_status_explains_a_tree_without_label_folders(empty_space):
+    put(empty_space.train / "bill.txt", letter("bills"))
+    assert "lie directly in it" in empty_space.run("status").stdout
+
+
+def test_a_tree_in_which_every_example_is_disputed_is_sure_of_nothing(empty_space):
+    for label in "ab":
+        put(empty_space.train / label / "same.txt", letter("bills", 0))
+    with api.train(empty_space.train) as model:
+        assert model.classify_text(letter("bills", 0)).confidence == pytest.approx(0.5)

@@ -58,7 +58,7 @@ def test_overlapping_folders_are_refused(space, paths):
 @pytest.mark.parametrize("command", ["run", "status", "history", "evaluate"])
 def test_outside_a_workspace_nothing_is_made(tmp_path, command):
     [line] = nbwatch(command, cwd=tmp_path, status=2).stderr.splitlines()
-    assert "does not exist; `nbwatch init`" in line
+    assert "does not exist; check --root" in line
     assert list(tmp_path.iterdir()) == []
 
 

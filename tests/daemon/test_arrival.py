@@ -302,3 +302,11 @@ async def test_an_unmounted_inbox_repeats_no_row_when_it_returns(space):
     (space.root / "away").replace(space.inbox)
     await space.once()
     assert len(space.rows()) == 1
+
+
+async def test_absurdly_deep_folders_are_reported_and_stop_nothing(space):
+    space.drop("d/" * 150 + "a.txt", letter("bills"))
+    async with space.daemon():
+        space.drop("b.txt", letter("bills"))
+        await space.until_rows(1)
+        await space.until_waiting("/".join("d" * 101), "nested over 100 deep")

@@ -144,7 +144,7 @@ async def test_undo_puts_files_back_and_the_daemon_leaves_them(space):
         await until(lambda: not space.status()["waiting"])
     await space.once()
     assert (len(space.rows()), files_in(space.sorted)) == (4, ["bills/d.txt"])
-    assert "no file that nbwatch has filed" in space.run("undo", "a.txt", status=1).stderr
+    assert "no file that nbwatch has in sorted" in space.run("undo", "a.txt", status=1).stderr
 
 
 async def test_undo_overwrites_nothing_and_doubles_nothing(space):
@@ -185,3 +185,82 @@ async def test_retry_files_what_has_become_sure_and_teaches_nothing(space):
     await space.once()
     assert [row.destination for row in space.rows()[2:]] == ["sorted/garden/a.txt"]
     assert space.status()["labels"]["garden"] == 4
+
+
+async def test_guesses_that_leave_and_come_back_stay_guesses(space):
+    space.configure(sorted="train")
+    space.drop("a.txt", letter("bills"))
+    await space.once()
+    for there in (space.train, space.train / "bills/a.txt"):
+        there.rename(space.root / "away")
+        await space.once()
+        (space.root / "away").rename(there)
+        await space.once()
+        assert space.status()["labels"] == {"bills": 4, "medical": 4}
+
+
+async def test_a_dropped_folder_is_no_label(space):
+    space.configure(label_depth=2)
+    space.drop("2026/a.txt", letter("bills"))
+    await space.once()
+    (space.sorted / "bills/2026/a.txt").touch()
+    await space.once()
+    assert space.status()["documents"] == 8
+    space.run("confirm", "sorted/bills")
+    await space.once()
+    assert space.status()["labels"] == {"bills": 5, "medical": 4}
+
+
+async def test_a_folder_restored_from_a_backup_can_still_be_tidied(space):
+    for name in "ab":
+        space.drop(name, letter("bills"))
+    await space.once()
+    shutil.copytree(space.sorted, space.root / "backup")
+    shutil.rmtree(space.sorted)
+    (space.root / "backup").rename(space.sorted)
+    await space.once()
+    move(space.sorted / "bills", space.sorted / "renamed")
+    await space.once()
+    shutil.copytree(space.sorted / "renamed", space.sorted / "copied")
+    shutil.rmtree(space.sorted / "renamed")
+    await space.once()
+    assert (space.status()["documents"], space.status()["tidied"]) == (8, 2)
+
+
+async def test_a_lesson_survives_a_renamed_label_and_a_stay_beside_the_labels(space):
+    space.drop("post/a.txt", GIBBERISH)
+    await space.once()
+    move(space.unsure / "post", space.sorted / "car")
+    await space.once()
+    for tree in (space.train, space.sorted):
+        move(tree / "car", tree / "vehicle")
+    await space.once()
+    file = move(space.sorted / "vehicle/a.txt", space.sorted / "a.txt")
+    await space.once()
+    assert space.status()["labels"] == {"bills": 4, "medical": 4, "vehicle": 1}
+    move(file, space.sorted / "bills/a.txt")
+    await space.once()
+    assert space.status()["labels"] == {"bills": 5, "medical": 4}
+
+
+async def test_undo_withdraws_a_lesson_and_filing_by_hand_teaches_anew(space):
+    space.drop("a.txt", GIBBERISH)
+    await space.once()
+    assert "a new label" in space.run("confirm", "a.txt", "--label", "wrong").stdout
+    space.run("undo")
+    assert files_in(space.train / "wrong") == []
+    move(space.inbox / "a.txt", space.sorted / "right/a.txt")
+    await space.once()
+    assert space.status()["labels"] == {"bills": 4, "medical": 4, "right": 1}
+
+
+async def test_an_undone_file_that_is_dropped_anew_is_an_arrival(space):
+    space.drop("a.txt", text := letter("bills"))
+    await space.once()
+    space.run("undo")
+    assert space.status()["left_in_inbox"] == 1
+    (space.inbox / "a.txt").unlink()
+    await space.once()
+    space.drop("a.txt", text)
+    await space.once()
+    assert len(space.rows()) == 2

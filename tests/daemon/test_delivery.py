@@ -5,6 +5,8 @@ import os
 
 import pytest
 
+from nbwatch.reading.identity import digest_of, signature_of
+from nbwatch.reading.limits import MAX_BYTES
 from nbwatch.service import linux, mounts
 from nbwatch.sorting import journal, transfer
 from tests.support import files_in, letter, put, until
@@ -216,3 +218,30 @@ async def test_without_linuxs_own_calls_files_are_still_filed_safely(space, monk
         await space.until_rows(1)
     assert (space.sorted / "bills/a.txt").read_text() == "older"
     assert (space.sorted / "bills/a (2).txt").read_text() == bill
+
+
+async def test_a_chmod_during_a_move_between_disks_doubles_nothing(space, other_disk, monkeypatch):
+    def remove_source(move):
+        os.chmod(move.source, 0o600)
+        return transfer.remove_source(move)
+
+    monkeypatch.setattr(journal, "remove_source", remove_source)
+    space.configure(sorted=str(other_disk))
+    os.link(space.drop("a.txt", letter("bills")), space.inbox / "b.txt")
+    for _ in range(2):
+        await space.once()
+    assert (len(space.rows()), files_in(space.inbox)) == (2, [])
+    assert files_in(other_disk) == ["bills/a.txt", "bills/b.txt"]
+
+
+def test_a_very_large_file_is_deleted_only_if_every_byte_is_at_the_target(tmp_path):
+    for name in ("source", "target"):
+        with open(tmp_path / name, "wb") as file:
+            file.truncate(MAX_BYTES + 1)
+            file.seek(MAX_BYTES // 2)
+            file.write(name.encode())
+    source, target = str(tmp_path / "source"), str(tmp_path / "target")
+    assert digest_of(source) == digest_of(target)
+    move = transfer.Transfer(source, target, signature_of(source), digest_of(source))
+    assert not transfer.remove_source(move)
+    assert files_in(tmp_path) == ["source", "target"]

@@ -211,3 +211,22 @@ async def test_state_is_private(space):
     space.state.mkdir(0o755)
     await space.once()
     assert os.stat(space.state).st_mode & 0o777 == 0o700
+
+
+async def test_one_restless_example_does_not_prolong_a_hold(space):
+    space.configure(settle_seconds=0.5)
+    async with space.daemon():
+        space.train.rename(space.root / "away")
+        await until(lambda: space.status()["paused"])
+        space.drop("a.txt", letter("bills"))
+        (space.root / "away").rename(space.train)
+        await until(lambda: put(space.train / "bills/0.txt", letter("bills")) and space.rows())
+
+
+async def test_a_model_deleted_under_the_daemon_is_rebuilt(space):
+    async with space.daemon():
+        (space.state / "model.sqlite").unlink()
+        await until(lambda: space.logged("state_damaged"))
+        space.drop("a.txt", letter("bills"))
+        await space.until_rows(1)
+    space.assert_model_is_of_tree()

@@ -171,3 +171,17 @@ def test_a_module_dropped_in_the_workspace_is_never_imported(space):
     subprocess.run(command, cwd=space.root, check=True, capture_output=True)
     assert len(space.rows()) == 1
     assert not (space.root / "owned").exists()
+
+
+def test_it_stops_and_says_why_when_its_state_is_removed(space):
+    with space.process() as daemon:
+        space.state.rename(space.root / "removed")
+        assert daemon.wait(60) == 1
+    assert "was removed" in log_of(space)
+
+
+def test_status_notices_a_config_that_the_daemon_has_not_read(space):
+    with space.process():
+        assert space.status()["problems"] == []
+        space.configure(min_confidence=0.5)
+        assert "older settings" in space.run("status").stdout

@@ -122,3 +122,51 @@ def test_a_source_replaced_after_its_copy_is_not_deleted(tmp_path):
     put(tmp_path / "new", "other").replace(source)
     transfer.remove_source(move)
     assert (source.read_text(), (tmp_path / "a.txt").read_text()) == ("other", "first")
+
+
+@pytest.fixture
+def interrupted(empty_space, monkeypatch):
+    """Runs a delivery until the given step, as if the process had died there."""
+
+    def interrupt(module, step):
+        def die(*_arguments, **_options):
+            raise KeyboardInterrupt
+
+        empty_space.state.mkdir()
+        empty_space.drop("a.txt", "content")
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
+            patch.setattr(module, step, die)
+            deliver(empty_space.settings)
+        return empty_space
+
+    return interrupt
+
+
+def test_recovery_waits_for_an_unmounted_inbox(interrupted):
+    space = interrupted(journal, "place")
+    space.inbox.rename(space.root / "away")
+    space.inbox.mkdir()
+    with pytest.raises(OSError, match="not the inbox"):
+        deliver(space.settings)
+    (space.root / "away").replace(space.inbox)
+    deliver(space.settings)
+    assert (len(space.rows()), files_in(space.sorted)) == (1, ["bills/a.txt"])
+
+
+def test_an_error_during_recovery_costs_no_row(interrupted):
+    space = interrupted(output, "append")
+    (space.sorted / "bills").rename(space.root / "away")
+    (space.sorted / "bills").symlink_to("bills")
+    with pytest.raises(OSError, match="symbolic links"):
+        deliver(space.settings)
+    (space.sorted / "bills").unlink()
+    (space.root / "away").rename(space.sorted / "bills")
+    deliver(space.settings)
+    assert len(space.rows()) == 1
+
+
+def test_a_file_taken_away_before_recovery_still_gets_its_row(interrupted):
+    space = interrupted(output, "append")
+    (space.sorted / "bills/a.txt").unlink()
+    deliver(space.settings)
+    assert [row.destination for row in space.rows()] == ["sorted/bills/a.txt"]
