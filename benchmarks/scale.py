@@ -9,8 +9,9 @@ from statistics import median
 import click
 
 from benchmarks import probes
-from benchmarks.harness import print_table, run, timed, workspace
+from benchmarks.harness import NBWATCH, print_table, run, timed, workspace
 from nbwatch.store.ledger import Entry, Ledger
+from tests.reading.makers import pdf
 
 FOLDER = click.Path(exists=True, path_type=Path, resolve_path=True)
 MANY_LABELS = 500
@@ -38,6 +39,21 @@ def with_many_labels(data, copy):
         )
         shutil.copyfile(file, folder / f"{number}")
     return copy
+
+
+def with_few_files(data, copy):
+    for folder in [*sorted((data / "train").iterdir())[:3], data / "test"]:
+        (target := copy / folder.relative_to(data)).mkdir(parents=True)
+        for file in sorted(folder.iterdir())[: 30 if folder.name == "test" else 10]:
+            shutil.copy(file, target)
+    return copy
+
+
+def as_pdfs(data, folder):
+    folder.mkdir()
+    for file in sorted((data / "test").iterdir())[:1000]:
+        (folder / file.name).write_bytes(pdf(file.read_bytes()[:2000].decode("ascii", "ignore")))
+    return folder
 
 
 def over_time(data, minutes):
@@ -69,6 +85,11 @@ def commands(data):
                 )
                 for n in range(10**6)
             )
+        few, pdfs = with_few_files(data, space.root / "few"), as_pdfs(data, space.root / "pdfs")
+        batches = {
+            "batch, a tree of 30 files and 30 to classify": (few / "train", few / "test"),
+            "batch, that tree and 1,000 PDFs": (few / "train", pdfs),
+        }
         runs = {
             "evaluate": ["evaluate"],
             "evaluate --html": ["evaluate", "--html", space.root / "page.html"],
@@ -76,10 +97,9 @@ def commands(data):
             "history, of a million rows": ["history"],
             "the same with a name that none has": ["history", "nowhere"],
         }
-        times = {
-            name: median(timed(*space.command(*run)) for _ in range(3))
-            for name, run in runs.items()
-        }
+        runs = {name: space.command(*arguments) for name, arguments in runs.items()}
+        runs |= {name: [*NBWATCH, "batch", *folders, few] for name, folders in batches.items()}
+        times = {name: median(timed(*command) for _ in range(3)) for name, command in runs.items()}
     print_table(
         ["command", "seconds"], [(name, f"{seconds:.2f}") for name, seconds in times.items()]
     )

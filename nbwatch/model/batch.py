@@ -16,6 +16,8 @@ _Number = TypeVar("_Number", bound=np.generic)
 
 LOW_MASK = np.uint64(MAX_TERMS)
 
+_ENTRY_BYTES = 8
+
 
 @dataclass(frozen=True)
 class Batch:
@@ -40,11 +42,13 @@ class Batch:
         return np.repeat(values, np.diff(self.offsets), axis=0)
 
 
-def runs(documents: Sequence[Document], entries: int) -> Iterator[slice]:
-    """Cut `documents` into runs of about `entries` entries, to bound the memory of each step."""
+def groups(documents: Sequence[Document], entries: int) -> Iterator[slice]:
+    """Runs of at most `entries` entries. A longer document is a run by itself."""
     start = size = 0
-    for end, document in enumerate(documents, 1):
-        size += len(document) // 8
-        if size >= entries or end == len(documents):
+    for end, document in enumerate(documents):
+        if size and size + len(document) > entries * _ENTRY_BYTES:
             yield slice(start, end)
             start, size = end, 0
+        size += len(document)
+    if size:
+        yield slice(start, len(documents))

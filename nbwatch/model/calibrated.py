@@ -24,7 +24,7 @@ _FEW_TERMS = 2.8
 
 
 def probabilities(counts: Counts, fitted: Fitted, group: Sequence[Document]) -> Floats:
-    """For one of the `windows.groups`."""
+    """For one of the `batch.groups`."""
     sums = tally(counts, group)
     scores, trust = _scores_and_trust(counts, fitted, sums)
     # A handful of known words proves nothing, however well they agree.

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nbwatch.model.batch import Floats, Integers
+from nbwatch.model.batch import Floats, Integers, groups
 from nbwatch.model.blend import Blend, fit
 from nbwatch.model.counts import Counts
 from nbwatch.model.document import Example
 from nbwatch.model.leave_out import tally_left_out
 from nbwatch.model.scores import Table
-from nbwatch.model.windows import groups, window_entries
+from nbwatch.model.windows import window_entries
 
 Calibration = dict[str, Any]
 Sampler = Callable[[str, int], Sequence[Example]]

@@ -8,10 +8,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from nbwatch.model.batch import Batch, Floats, Terms
+from nbwatch.model.batch import Batch, Floats, Terms, groups
 from nbwatch.model.counts import Counts
 from nbwatch.model.document import Document
-from nbwatch.model.windows import groups, window_entries, windows
+from nbwatch.model.windows import window_entries, windows
 
 
 def log_prior(counts: Counts) -> Floats:

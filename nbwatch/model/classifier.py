@@ -11,12 +11,12 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from nbwatch.model import calibrated, classic
-from nbwatch.model.batch import Batch, Floats, Terms
+from nbwatch.model.batch import Batch, Floats, Terms, groups
 from nbwatch.model.blend import softmax
 from nbwatch.model.calibration import Calibration, Fitted, calibrate, lay_out
 from nbwatch.model.counts import Counts
 from nbwatch.model.document import Document
-from nbwatch.model.windows import groups, window_entries
+from nbwatch.model.windows import window_entries
 
 __all__ = ["Calibration", "Classifier", "Kind", "Verdict", "calibrate"]
 

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from nbwatch.model.batch import LOW_MASK, Batch, Floats, Integers, Terms, runs
+from nbwatch.model.batch import LOW_MASK, Batch, Floats, Integers, Terms, groups
 from nbwatch.model.cells import CELL, NO_CELLS, Cells, Lookup, combine, index, join, terms_of
 from nbwatch.model.document import Example
 
@@ -84,7 +84,7 @@ class Counts:
         free_slots = (slot for slot in count() if slot not in used)
         for label in sorted({example.label for example in examples} - totals.keys()):
             totals[label] = Totals(next(free_slots))
-        parts = runs([example.document for example in examples], _ENTRIES_AT_ONCE)
+        parts = groups([example.document for example in examples], _ENTRIES_AT_ONCE)
         change = combine(join(*(_tally(examples[part], totals) for part in parts)))
 
         before = self.cells(terms_of(change))

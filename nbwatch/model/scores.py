@@ -134,7 +134,7 @@ def term_weights(batch: Batch) -> Table:
 
 
 def tally(counts: Counts, group: Sequence[Document]) -> Tally:
-    """Score one of the `windows.groups`."""
+    """Score one of the `batch.groups`."""
     whole = Batch.of(group)
     weights = term_weights(whole)
     result = Tally.empty(len(group), len(counts.labels))

@@ -3,31 +3,17 @@
 Where a document is cut depends on that document alone, so its neighbours never change its sums.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from nbwatch.model.batch import Batch
 from nbwatch.model.counts import Counts
-from nbwatch.model.document import Document
 
-_ENTRY_BYTES = 8
 _TABLE_SIZE = 300_000
 _MAX_ENTRIES = 40_000
 
 
 def window_entries(counts: Counts) -> int:
     return min(_TABLE_SIZE // len(counts.labels), _MAX_ENTRIES)
-
-
-def groups(documents: Sequence[Document], entries: int) -> Iterator[slice]:
-    """Runs of at most `entries` entries. A longer document is a run by itself."""
-    start = size = 0
-    for end, document in enumerate(documents):
-        if size and size + len(document) > entries * _ENTRY_BYTES:
-            yield slice(start, end)
-            start, size = end, 0
-        size += len(document)
-    if size:
-        yield slice(start, len(documents))
 
 
 def windows(group: Batch, entries: int) -> Iterator[tuple[slice, Batch]]:

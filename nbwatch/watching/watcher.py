@@ -57,7 +57,7 @@ class Watcher:
         roots = {tree.folder.root for tree in self._trees}
         local = {root: _identity(root) for root in roots if _sends_events(root)}
         reasons = dict.fromkeys(roots - local.keys(), "it is on a network or FUSE mount")
-        reasons |= {root: "it does not exist" for root in local if local[root] is None}
+        reasons |= {root: "" for root in local if local[root] is None}  # it does not exist
         lifetime = self._rescan_seconds
         try:
             events = self._arm(roots - reasons.keys())
@@ -131,7 +131,7 @@ class Watcher:
             return self._arm(set())
 
     def _set_modes(self, reasons: dict[str, str]) -> None:
-        for root in reasons.keys() - self._reasons.keys():
+        for root in filter(reasons.get, reasons.keys() - self._reasons.keys()):
             self._log.warning("scanning_instead_of_watching", folder=root, reason=reasons[root])
         self._reasons = reasons
         for tree in self._trees:
