@@ -1,5 +1,7 @@
 """Errors that end a command with one clear line instead of a traceback."""
 
+import os
+
 
 class NbwatchError(Exception):
     """The message says what failed, on which path, why, and what to do."""
@@ -11,4 +13,5 @@ class SettingsError(NbwatchError):
 
 def describe(error: OSError) -> str:
     cause = error.strerror or str(error)
-    return f"{error.filename}: {cause}" if isinstance(error.filename, str) else cause
+    named = isinstance(error.filename, str | bytes)
+    return f"{os.fsdecode(error.filename)}: {cause}" if named else cause

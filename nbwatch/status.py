@@ -8,6 +8,7 @@ from typing import Any
 from nbwatch.settings.load import require_folder
 from nbwatch.settings.schema import Settings
 from nbwatch.sorting.backlog import backlog
+from nbwatch.store.database import DamagedError
 from nbwatch.store.examples import ExampleStore
 from nbwatch.store.ledger import Ledger
 from nbwatch.store.report import MAX_LISTED, fingerprint, is_running, read_report
@@ -16,7 +17,9 @@ from nbwatch.watching.folders import linked_folder
 
 _RECENT_ENTRIES = 5
 _COUNTED_ROWS = 100
-_STALE_SETTINGS = "the daemon runs with older settings; restart it, or send it SIGHUP"
+_STALE_SETTINGS = (
+    "the daemon has other settings than this command; a restart or SIGHUP rereads them"
+)
 
 
 def gather_status(settings: Settings) -> dict[str, Any]:
@@ -44,7 +47,10 @@ def gather_status(settings: Settings) -> dict[str, Any]:
     }
     report = read_report(settings)
     if os.path.exists(settings.model_file):
-        status |= _of_model(settings)
+        try:
+            status |= _of_model(settings)
+        except DamagedError as error:
+            status["problems"].append(str(error))
     if os.path.exists(settings.ledger_file):
         with Ledger(settings.ledger_file) as ledger:
             status |= _of_ledger(settings, ledger)

@@ -126,17 +126,23 @@ def _read(
     from nbwatch.reading.files import Job
     from nbwatch.reading.reader import Reader
 
-    stdin = _save_stdin() if "-" in files else ""
-    paths = [stdin if file == "-" else os.path.abspath(file) for file in files]
-    return Reader(lanes, Job.of(settings, keep_text=keep_text)).read(paths)
+    paths = {file: _as_regular_file(file) for file in dict.fromkeys(files)}
+    return Reader(lanes, Job.of(settings, keep_text=keep_text)).read([paths[f] for f in files])
 
 
-def _save_stdin() -> str:
+def _as_regular_file(file: str) -> str:
+    """A path that a worker can open: stdin and pipes are saved to a private file first."""
+    if file != "-" and not file.startswith(("/dev/fd/", "/dev/stdin", "/proc/self/fd/")):
+        return os.path.abspath(file)
+
     import tempfile
 
     from nbwatch.reading.limits import MAX_BYTES
 
     folder = click.get_current_context().with_resource(tempfile.TemporaryDirectory())
-    with open(f"{folder}/stdin", "wb") as file:
-        file.write(sys.stdin.buffer.read(MAX_BYTES + 1))
-    return file.name
+    with (
+        open(os.dup(0) if file == "-" else file, "rb") as pipe,
+        open(f"{folder}/in", "wb") as saved,
+    ):
+        saved.write(pipe.read(MAX_BYTES + 1))
+    return saved.name

@@ -6,11 +6,10 @@ from contextlib import suppress
 from itertools import islice
 
 from nbwatch.daemon.parts import Parts
-from nbwatch.errors import NbwatchError
+from nbwatch.daemon.state import StateGuard
 from nbwatch.service.linux import release_memory
 from nbwatch.service.mounts import is_local
 from nbwatch.service.systemd import Notifier
-from nbwatch.store.database import DamagedError
 from nbwatch.store.report import MAX_LISTED, Report, fingerprint, write_report
 
 _THROTTLE_SECONDS = 0.05
@@ -24,6 +23,7 @@ class Reporter:
     def __init__(self, parts: Parts, notifier: Notifier) -> None:
         self._parts = parts
         self._notifier = notifier
+        self._guard = StateGuard(parts.settings)
         self._fingerprint = fingerprint(parts.settings)
         self._last: Report | None = None
         self._next = self._next_release = 0.0
@@ -34,12 +34,12 @@ class Reporter:
         if now < self._next and parts.is_ready == self._is_ready:
             return self._next - now
         self._next = now + _THROTTLE_SECONDS
+        self._guard.check()
         if (report := self._report()) != self._last:
             with suppress(OSError):  # a full disk is reported by the parts that it holds up
                 write_report(parts.settings, report)
                 self._last = report
             self._announce(report)
-        self._check_state()
         self._rest(now)
         return _TICK_SECONDS
 
@@ -49,17 +49,6 @@ class Reporter:
         loops = (parts.training, parts.sorting, parts.correcting)
         stuck = any(loop.busy_seconds > limit_seconds for loop in loops)
         return not stuck or not all(is_local(tree.folder.root) for tree in parts.trees.values())
-
-    def _check_state(self) -> None:
-        """Whatever is written to a deleted file is lost, so do not go on with one."""
-        settings = self._parts.settings
-        if not os.path.exists(settings.lock_file("daemon")):
-            raise NbwatchError(
-                f"the state folder {settings.state} was removed; start nbwatch again"
-            )
-        for file in (settings.model_file, settings.ledger_file):
-            if not os.path.exists(file):
-                raise DamagedError(file)
 
     def _rest(self, now: float) -> None:
         """Hand back the memory that past work took."""

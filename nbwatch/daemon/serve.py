@@ -1,8 +1,6 @@
 """The daemon's task group, for one set of settings. It runs until it is cancelled."""
 
-import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, suppress
 
 import anyio
 from anyio import to_thread
@@ -10,7 +8,8 @@ from anyio import to_thread
 from nbwatch.daemon.loop import Loop
 from nbwatch.daemon.parts import Parts
 from nbwatch.daemon.reporter import Reporter
-from nbwatch.errors import NbwatchError
+from nbwatch.daemon.state import StateReplacedError, only_daemon
+from nbwatch.errors import NbwatchError, SettingsError
 from nbwatch.service.locks import locked
 from nbwatch.service.logs import Log
 from nbwatch.service.systemd import Notifier
@@ -20,7 +19,7 @@ from nbwatch.store.database import DamagedError
 from nbwatch.store.report import clear_report
 from nbwatch.training.setup import replace_damaged
 
-_LOCK_TRIES = 10  # `status` holds the lock for an instant
+_REOPEN_SECONDS = 1
 _POLL_SECONDS = 0.02
 
 
@@ -32,7 +31,21 @@ def check_workspace(settings: Settings) -> None:
 async def serve(settings: Settings, log: Log, notifier: Notifier, *, once: bool = False) -> None:
     """With `once` it does not watch, and returns when the inbox has been handled."""
     check_workspace(settings)
-    with _only_daemon(settings), ExitStack() as locks:
+    while True:
+        try:
+            return await _serve_state(settings, log, notifier, once)
+        except StateReplacedError:
+            log.warning("state_replaced", folder=settings.state)
+        while True:
+            notifier.send(WATCHDOG=1, STATUS=f"waiting for {settings.root}")
+            await anyio.sleep(_REOPEN_SECONDS)
+            with suppress(SettingsError):
+                check_workspace(settings)
+                break
+
+
+async def _serve_state(settings: Settings, log: Log, notifier: Notifier, once: bool) -> None:
+    with only_daemon(settings), ExitStack() as locks:
         while not locks.enter_context(locked(settings.lock_file("model"), wait=False)):
             locks.close()  # a command is bringing the model up to date
             notifier.send(EXTEND_TIMEOUT_USEC=60 * 10**6)
@@ -45,18 +58,6 @@ async def serve(settings: Settings, log: Log, notifier: Notifier, *, once: bool 
                 replace_damaged(error, log)
             finally:
                 clear_report(settings)
-
-
-@contextmanager
-def _only_daemon(settings: Settings) -> Iterator[None]:
-    for _ in range(_LOCK_TRIES):
-        with locked(settings.lock_file("daemon"), wait=False) as held:
-            if held:
-                clear_report(settings)
-                yield
-                return
-        time.sleep(_POLL_SECONDS)
-    raise NbwatchError(f"another nbwatch is already running on {settings.state}")
 
 
 async def _run(parts: Parts, notifier: Notifier, once: bool) -> None:
@@ -105,5 +106,8 @@ async def _until_done(parts: Parts) -> None:
         if problem := next(filter(None, (loop.problem for loop in parts.steps)), ""):
             raise NbwatchError(problem)
         await anyio.sleep(_POLL_SECONDS)
+    for file, arrival in parts.sorter.inbox.settling.arrivals.copy().items():
+        if not parts.trainer.hold:
+            parts.log.info("left_waiting", file=file, reason=arrival.why)
     if failed := len(parts.sorter.inbox.errors):
         raise NbwatchError(f"{failed} files stay in the inbox after errors; the log says why")

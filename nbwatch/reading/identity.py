@@ -41,6 +41,14 @@ def signature_of(path: str, *, follow_links: bool = False) -> Signature | None:
     return Signature.of(status) if stat.S_ISREG(status.st_mode) else None
 
 
+def inode_of(path: str) -> str:
+    """Empty if nothing is there. As text, since a share's inodes can overflow SQLite's integers."""
+    try:
+        return str(os.stat(path).st_ino)
+    except OSError:
+        return ""
+
+
 def open_regular(path: str, *, follow_links: bool = False) -> tuple[int, Signature]:
     """Open for reading, without hanging if a FIFO has taken the file's place."""
     descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK | (0 if follow_links else os.O_NOFOLLOW))

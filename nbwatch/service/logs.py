@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import suppress
 from typing import Literal, TextIO
 
 import structlog
@@ -32,7 +33,20 @@ def open_log(style: LogFormat = "auto", level: str = "info", stream: TextIO | No
             stamped[-1] = structlog.processors.TimeStamper("%H:%M:%S", utc=False)
         console = structlog.dev.ConsoleRenderer(11, colors=terminal, sort_keys=False)
         processors = [_make_printable, *stamped, console]
-    return _wrap(structlog.WriteLogger(stream), processors, level)
+    return _wrap(_Lines(stream), processors, level)
+
+
+class _Lines:
+    """A log that cannot be written, to a closed pipe or a full disk, must not stop the work."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def info(self, line: str) -> None:
+        with suppress(OSError):
+            self._stream.write(line + "\n")
+
+    debug = warning = error = info
 
 
 def silent_log() -> Log:

@@ -1,11 +1,10 @@
 """What each kind of delivery means for the ledger."""
 
-import os
 from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
-from nbwatch.reading.identity import Signature
+from nbwatch.reading.identity import Signature, inode_of
 from nbwatch.settings.schema import Settings
 from nbwatch.sorting.transfer import Transfer
 from nbwatch.store.ledger import Entry, Filed, Ledger, LeftBehind
@@ -27,13 +26,6 @@ class Intent(NamedTuple):
         return self.entry.event in ("sorted", "retried")
 
 
-def folder_inode(folder: str) -> str:
-    try:
-        return str(os.stat(folder).st_ino)
-    except OSError:
-        return ""
-
-
 def write_up(
     settings: Settings,
     ledger: Ledger,
@@ -41,7 +33,7 @@ def write_up(
     remaining: set[str],
 ) -> None:
     """Takes intents with their signatures at the target, and the sources that are still there."""
-    inode_of = cache(folder_inode)
+    folder_inode = cache(inode_of)
     filed, left = [], []
     for intent, arrived in placed:
         entry, transfer = intent.entry, intent.transfer
@@ -60,7 +52,7 @@ def write_up(
                 settings.label_at(transfer.target),
                 transfer.digest,
                 arrived or transfer.signature,
-                inode_of(transfer.target.rpartition("/")[0]),
+                folder_inode(transfer.target.rpartition("/")[0]),
                 # One that is put back stays on record, so that filing it by hand teaches.
                 missing=arrived is None or entry.event == "undone",
             )

@@ -7,11 +7,10 @@ from operator import attrgetter
 
 from nbwatch.errors import describe
 from nbwatch.reading.files import ChangedError, Reading
-from nbwatch.reading.identity import Signature
+from nbwatch.reading.identity import Signature, inode_of
 from nbwatch.service.linux import has_writer
 from nbwatch.service.logs import Log
 from nbwatch.settings.schema import Settings
-from nbwatch.sorting.bookkeeping import folder_inode
 from nbwatch.store.ledger import Ledger, LeftBehind
 from nbwatch.watching.scan import Found, compare
 from nbwatch.watching.settling import (
@@ -122,7 +121,7 @@ class Inbox:
                 self._note(found, hints.get(found.path), now)
         if gone:
             # Another folder that is wholly empty is a mount point, and the files may come back.
-            inode = folder_inode(self._settings.inbox)
+            inode = inode_of(self._settings.inbox)
             self._ledger.forget_left(f.file for f in gone if seen or f.inbox_inode == inode)
         if scope not in seen:
             if hints[scope]:

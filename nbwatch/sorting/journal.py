@@ -12,12 +12,12 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from nbwatch.reading.files import ChangedError
-from nbwatch.reading.identity import Signature, holds, signature_of
+from nbwatch.reading.identity import Signature, holds, inode_of, signature_of
 from nbwatch.service.locks import locked
 from nbwatch.service.mounts import is_within
 from nbwatch.settings.schema import Settings
 from nbwatch.sorting import output
-from nbwatch.sorting.bookkeeping import Intent, folder_inode, write_up
+from nbwatch.sorting.bookkeeping import Intent, write_up
 from nbwatch.sorting.names import Names, portable
 from nbwatch.sorting.transfer import (
     Transfer,
@@ -70,7 +70,7 @@ class Journal:
         """Call during a `turn`. Each target is a wish: a clash gets a numbered name."""
         if any(intent.has_row for intent in intents):
             output.check_writable(self._settings.output)
-        names, inode = Names(), folder_inode(self._settings.inbox)
+        names, inode = Names(), inode_of(self._settings.inbox)
         outcomes = [Outcome(self._aimed(i._replace(inbox_inode=inode), names)) for i in intents]
         if outcomes:
             self._commit(outcomes)
@@ -83,7 +83,7 @@ class Journal:
         if placed is None:
             # It was moved, and someone has moved it on, unless this is not the same inbox.
             inbox = self._settings.inbox
-            placed = intent.entry.event != "sorted" or intent.inbox_inode == folder_inode(inbox)
+            placed = intent.entry.event != "sorted" or intent.inbox_inode == inode_of(inbox)
             if not placed and not os.listdir(inbox):
                 raise OSError(errno.ENODEV, "it is not the inbox that was being sorted", inbox)
         arrived = signature_of(intent.transfer.target) if placed else None

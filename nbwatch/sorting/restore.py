@@ -5,9 +5,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 
-from nbwatch.reading.identity import digest_of, signature_of
+from nbwatch.reading.identity import digest_of, inode_of, signature_of
 from nbwatch.settings.schema import Settings
-from nbwatch.sorting.bookkeeping import folder_inode
 from nbwatch.sorting.output import read_rows
 from nbwatch.store.ledger import Entry, Filed, Ledger, LeftBehind
 
@@ -40,7 +39,7 @@ def _restore_files(settings: Settings, ledger: Ledger, entry: Entry) -> None:
     if entry.destination and (signature := signature_of(path)):
         filed_digest = digest_of(path)
         label = settings.label_at(path)
-        inode = folder_inode(os.path.dirname(path))
+        inode = inode_of(os.path.dirname(path))
         ledger.file(
             [
                 Filed(
@@ -60,6 +59,4 @@ def _restore_files(settings: Settings, ledger: Ledger, entry: Entry) -> None:
         digest = digest_of(original)
         untouched = signature.ctime_ns / 1e9 <= datetime.fromisoformat(entry.time).timestamp()
         if untouched or (settings.action == "copy" and digest == filed_digest):
-            ledger.leave(
-                [LeftBehind(entry.file, digest, str(signature), folder_inode(settings.inbox))]
-            )
+            ledger.leave([LeftBehind(entry.file, digest, str(signature), inode_of(settings.inbox))])

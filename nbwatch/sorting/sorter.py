@@ -15,7 +15,7 @@ from nbwatch.store.ledger import Ledger
 from nbwatch.watching.settling import READY, SETTLING
 
 _FILES_AT_ONCE = 512
-_RESTLESS_CHANGES = 20  # a single run gives up on a file that goes on changing
+_RESTLESS_CHANGES = 8  # a single run gives up on a file that goes on changing
 _EDIT_PATIENCE_SECONDS = 0.25
 
 

@@ -9,9 +9,8 @@ from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from nbwatch.reading.identity import Signature, digest_of
+from nbwatch.reading.identity import Signature, digest_of, inode_of
 from nbwatch.settings.schema import Settings
-from nbwatch.sorting.bookkeeping import folder_inode
 from nbwatch.sorting.journal import places_in_transit
 from nbwatch.store.ledger import Filed, Ledger
 from nbwatch.watching.scan import compare
@@ -76,13 +75,21 @@ class Tracker:
                 old = max(
                     matches, key=lambda d: (d.place == place, d.signature.inode == signature.inode)
                 )
-                claimed.add(old.id)
-                yield Move(old, self._at(old, place, signature))
+                if not self._is_spare_copy(old, new := self._at(old, place, signature)):
+                    claimed.add(old.id)
+                    yield Move(old, new)
             elif digest and (before := just_lost.get(place)):
                 edited.append(
                     Move(before, self._at(before, place, signature)._replace(digest=digest))
                 )
         yield from (move for move in edited if move.old.id not in claimed)
+
+    def _is_spare_copy(self, old: Filed, new: Filed) -> bool:
+        """A copy beside a guess says nothing, even if a twin of theirs went missing elsewhere."""
+        if old.label == new.label or old.signature.inode == new.signature.inode:
+            return False
+        twins = self._ledger.filed_of_size(new.signature.size, only_missing=False)
+        return any(not t.missing and (t.digest, t.label) == (new.digest, new.label) for t in twins)
 
     def _at(self, document: Filed, place: str, signature: Signature) -> Filed:
         path = self._settings.path(place)
@@ -91,7 +98,7 @@ class Tracker:
             place=place,
             label=document.label if beside_labels else self._settings.label_at(path),
             signature=signature,
-            folder_inode=folder_inode(os.path.dirname(path)),
+            folder_inode=inode_of(os.path.dirname(path)),
             missing=False,
         )
 

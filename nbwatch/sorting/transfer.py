@@ -18,6 +18,9 @@ from nbwatch.reading.identity import Signature, digest, holds, open_regular, sig
 from nbwatch.service.linux import has_writer, rename_no_replace
 from nbwatch.sorting.names import Names
 
+# Another file system, or a source that may be read but not removed.
+_TRY_A_COPY = (errno.EXDEV, errno.EACCES, errno.EPERM)
+
 
 class Transfer(NamedTuple):
     source: str
@@ -43,7 +46,7 @@ def place(transfer: Transfer) -> tuple[Signature, bool]:
     try:
         _rename(transfer.source, transfer.target)
     except OSError as error:
-        if error.errno != errno.EXDEV:
+        if error.errno not in _TRY_A_COPY:
             raise
         return _copy(transfer), True
     arrived = Signature.of(os.lstat(transfer.target))

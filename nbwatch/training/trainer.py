@@ -27,7 +27,7 @@ _OCR_CHECK_SECONDS = 3
 _ABSENT_CHECK_SECONDS = 3
 _PROGRESS_SECONDS = 5
 _REMOVAL_QUIET_SECONDS = 0.15
-_MAX_REMOVAL_DELAY_SECONDS = 2
+_MAX_REMOVAL_DELAY_SECONDS = 5
 
 
 class Trainer:
@@ -95,7 +95,7 @@ class Trainer:
             self.learner.notice_ocr()
         self.learner.fold_if_due()
         pause = self._update_hold(now)
-        busy = self.learner.unread or self.hold == LEARNING
+        busy = self.learner.unread or self._put_off or self.hold == LEARNING
         self._has_nothing_to_do = not busy and self.calibrator.is_fresh
         return 0 if self.reader.has_results else min(pause, self.tree.pause())
 
@@ -116,7 +116,8 @@ class Trainer:
             return
         self._in_bulk |= self._is_absent
         self._is_absent = False
-        if self._note_pace(changes, now) and self._should_put_off(changes, now):
+        self._note_pace(changes, now)
+        if self._should_put_off(changes, now):
             self._put_off = dict.fromkeys(scopes, False)
             self.tree.hint_later(scopes[0], _REMOVAL_QUIET_SECONDS)
         else:
@@ -130,7 +131,7 @@ class Trainer:
             return False
         return self.learner.size == len(changes.remove)
 
-    def _note_pace(self, changes: Plan, now: float) -> bool:
+    def _note_pace(self, changes: Plan, now: float) -> None:
         offset, learner = now - time.time(), self.learner
         moved = ((stored.path, now) for stored in (*changes.remove, *changes.relabel))
         written = (
@@ -144,13 +145,13 @@ class Trainer:
         if bulk:
             self._in_bulk, self._bulk_revision = True, inf
             self._set_hold(self.hold or LEARNING)
-        return bulk
 
     def _should_put_off(self, changes: Plan, now: float) -> bool:
         """A tree that is being emptied will soon look absent, and should then keep its counts."""
         self._put_off_since = min(self._put_off_since, now)
         return (
-            not (changes.read or changes.relabel)
+            len(changes.remove) > 1
+            and not (changes.read or changes.relabel)
             and now - self.tree.last_event < _REMOVAL_QUIET_SECONDS
             and now - self._put_off_since < _MAX_REMOVAL_DELAY_SECONDS
         )

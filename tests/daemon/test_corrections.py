@@ -264,3 +264,14 @@ async def test_an_undone_file_that_is_dropped_anew_is_an_arrival(space):
     space.drop("a.txt", text)
     await space.once()
     assert len(space.rows()) == 2
+
+
+async def test_a_spare_copy_of_a_guess_teaches_nothing(space):
+    space.drop("a.txt", letter("bills"))
+    await space.once()
+    space.run("undo")
+    move(space.inbox / "a.txt", space.inbox / "b.txt")
+    await space.once()
+    shutil.copy(space.sorted / "bills/b.txt", space.sorted / "bills/backup.txt")
+    await space.once()
+    assert space.status()["documents"] == 8

@@ -245,3 +245,21 @@ def test_a_very_large_file_is_deleted_only_if_every_byte_is_at_the_target(tmp_pa
     move = transfer.Transfer(source, target, signature_of(source), digest_of(source))
     assert not transfer.remove_source(move)
     assert files_in(tmp_path) == ["source", "target"]
+
+
+async def test_a_file_that_may_not_be_removed_is_copied_once(space, monkeypatch):
+    def refusing(real):
+        def rename(source, target):
+            if source.startswith(str(space.inbox)):
+                raise OSError(errno.EACCES, "permission denied")
+            return real(source, target)
+
+        return rename
+
+    monkeypatch.setattr(transfer, "rename_no_replace", refusing(transfer.rename_no_replace))
+    monkeypatch.setattr(os, "rename", refusing(os.rename))
+    space.drop("a.txt", letter("bills"))
+    for _ in range(2):
+        await space.once()
+    assert (files_in(space.inbox), files_in(space.sorted)) == (["a.txt"], ["bills/a.txt"])
+    assert len(space.rows()) == 1

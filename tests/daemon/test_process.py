@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -173,15 +174,35 @@ def test_a_module_dropped_in_the_workspace_is_never_imported(space):
     assert not (space.root / "owned").exists()
 
 
-def test_it_stops_and_says_why_when_its_state_is_removed(space):
-    with space.process() as daemon:
-        space.state.rename(space.root / "removed")
-        assert daemon.wait(60) == 1
-    assert "was removed" in log_of(space)
+@pytest.mark.parametrize("whole_root", [False, True])
+def test_it_carries_on_when_its_state_is_removed_or_replaced(space, whole_root):
+    space.configure(action="copy")
+    with space.process():
+        if whole_root:
+            space.root.rename(old := space.root.with_name("old"))
+            shutil.copytree(old, new := space.root.with_name("new"))
+            new.rename(space.root)
+        else:
+            space.state.rename(space.root / "removed")
+        wait_for(lambda: space.status()["ready"])
+        space.drop("a.txt", letter("bills"))
+        wait_for(space.history)
+    space.run("run", "--once")
+    assert len(space.rows()) == 1
+
+
+def test_it_outlives_the_reader_of_its_log(space):
+    with space.process(stderr=subprocess.PIPE) as daemon:
+        daemon.stderr.close()
+        for count, name in enumerate("ab", 1):
+            space.drop(name, letter("bills"))
+            wait_for(lambda n=count: len(space.rows()) == n)
+        daemon.terminate()
+        assert daemon.wait() == 0
 
 
 def test_status_notices_a_config_that_the_daemon_has_not_read(space):
     with space.process():
         assert space.status()["problems"] == []
         space.configure(min_confidence=0.5)
-        assert "older settings" in space.run("status").stdout
+        assert "other settings" in space.run("status").stdout

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from nbwatch.model import windows
+from nbwatch.model.batch import groups
 from nbwatch.model.classifier import Classifier, calibrate
 from nbwatch.model.counts import Counts
 from nbwatch.model.descent import minimise
@@ -28,7 +28,7 @@ def test_leaving_an_example_out_equals_removing_it(copies, entries):
     examples = [e._replace(copies=copies) for e in examples_of(topics(SIZES, seed=1))]
     counts = Counts().changed(examples)
     own = [example for example in examples if example.label == "b"]
-    for group in windows.groups([example.document for example in own], entries):
+    for group in groups([example.document for example in own], entries):
         left_out, leaving = tally_left_out(counts, "b", own[group], entries)
         assert set(leaving) == {copies}
         for row, example in enumerate(own[group]):

@@ -49,6 +49,8 @@ def test_a_letter_has_the_same_words_in_every_format(name):
         ("cp1252", "Veuillez trouver la facture de février. Le règlement est dû à réception."),
         ("cp1252", "Total due £41.09 by Direct Debit.\nRENT,£950,,£310"),
         ("cp1252", "Receipt from the CAFÉ at the station"),
+        ("cp1252", "Amount due: GBP£12 +£3"),
+        ("utf-8", "<!-- note -->\n# Markdown\nif a<b then pay"),
         ("cp1250", "W załączeniu przesyłam fakturę za październik. Proszę o płatność."),
         ("cp1251", "Направляем вам счёт за февраль. Просим оплатить его до пятницы."),
         ("utf-16-le", "Направляем вам счёт за февраль. Просим оплатить его до пятницы."),

@@ -33,8 +33,10 @@ _MIME = re.compile(rb"\n(?:mime-version|content-t(?:ype|ransfer-encoding)):|=\?[
 
 _HTML = re.compile(
     rb"<(?:!doctype\s+html|!--|(?:html|head|body|meta|title|link|script|style|div|p|h[1-6]|table"
-    rb"|span|font|center|section|article|main|header|ul|ol|pre|br|img|a|b)(?:/?>|\s+[\w:-]+=))"
+    rb"|span|font|center|section|article|main|header|footer|nav|aside|form|figure|blockquote"
+    rb"|ul|ol|pre|br|hr|img|a|b|i|em|strong)(?:/?>|\s+[\w:-]+=))"
 )
+_COMMENTS = re.compile(rb"\A(?:<!--.*?-->\s*(?=\S))+", re.DOTALL)  # Markdown opens with them too
 
 
 def identify(data: bytes) -> Format:
@@ -65,4 +67,4 @@ def _markup(start: bytes) -> Format:
     start = start.replace(b"\0", b"").lower()  # tags are ASCII, in UTF-16 too
     if start.startswith(b"<?xml"):
         return "html" if b"<html" in start else "xml"
-    return "html" if _HTML.match(start) else "plain"
+    return "html" if _HTML.match(_COMMENTS.sub(b"", start)) else "plain"

@@ -9,6 +9,7 @@ from email.header import decode_header
 from email.message import Message
 from typing import cast
 
+from nbwatch.reading.formats.identify import identify
 from nbwatch.reading.formats.plain import codec, decode
 from nbwatch.reading.formats.reading import Reading
 from nbwatch.reading.unreadable import UnreadableError
@@ -60,7 +61,8 @@ def _content(part: Message, reading: Reading, *, cut: bool) -> str:
             from nbwatch.reading.formats.html import visible_text
 
             return visible_text(data, declared)
-        if kind == "text/plain" and not part.get_filename():
+        is_body = kind == "text/plain" and not part.get_filename()
+        if is_body or (declared and kind.startswith("text/") and identify(data) == "plain"):
             return decode(data, declared)
     inline = "Content-ID" in part or part.get_content_disposition() != "attachment"
     return reading.attachment(data, inline=inline, last_of_cut_file=cut)

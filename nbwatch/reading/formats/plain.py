@@ -17,7 +17,7 @@ _ENCODINGS = [
 # Old text holds such bytes, which the library would count as signs of a binary file.
 _STRAY_CONTROLS = bytes.maketrans(b"\2\3\4\5\6\7\b", b" " * 7)
 # It would also take the £ of a Western bill for a Polish or Japanese letter, but knows a €.
-_POUND_SIGN = re.compile(rb"\xa3(?<![^\s(,;:\"'=>-]\xa3)(?=[\d\s),])")
+_POUND_SIGN = re.compile(rb"\xa3(?<![\x80-\x9f\xa1-\xff]\xa3)(?=[\d\s),])")
 
 
 def decode(data: bytes, declared: str | None = None) -> str:
