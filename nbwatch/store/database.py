@@ -29,7 +29,7 @@ class Database:
         self.path = path
         with self._translating():
             self._connection = sqlite3.connect(
-                path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False
+                path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
             )
             try:
                 self._connection.execute("PRAGMA synchronous = NORMAL")
