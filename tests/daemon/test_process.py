@@ -8,6 +8,7 @@ import socket
 import subprocess
 import sys
 import urllib.request
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -15,9 +16,16 @@ import pytest
 from tests.support import files_in, letter, put, wait_for
 
 
-def children_of(pid):
-    lists = Path(f"/proc/{pid}/task").glob("*/children")
-    return [int(child) for listed in lists for child in listed.read_text().split()]
+def freeze_workers(pid):
+    """Stop those that have started up, so that they cannot notice a closed pipe."""
+    frozen = []
+    for listed in Path(f"/proc/{pid}/task").glob("*/children"):
+        with suppress(FileNotFoundError, ProcessLookupError):  # idle ones come and go
+            for worker in map(int, listed.read_text().split()):
+                if os.readlink(f"/proc/{worker}/fd/0") == os.devnull:
+                    os.kill(worker, signal.SIGSTOP)
+                    frozen.append(worker)
+    return frozen
 
 
 def is_alive(pid):
@@ -34,10 +42,7 @@ def log_of(space):
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGKILL])
 def test_a_signal_stops_it_and_no_worker_outlives_it(space, number):
     with space.process() as daemon:
-        workers = wait_for(lambda: children_of(daemon.pid))
-        for worker in workers:
-            wait_for(lambda pid=worker: os.readlink(f"/proc/{pid}/fd/0") == os.devnull)  # started
-            os.kill(worker, signal.SIGSTOP)  # so that it cannot notice a closed pipe
+        workers = wait_for(lambda: freeze_workers(daemon.pid))
         daemon.send_signal(number)
         assert daemon.wait() == (-number if number == signal.SIGKILL else 0)
     wait_for(lambda: not any(map(is_alive, workers)))
