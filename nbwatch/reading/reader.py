@@ -43,7 +43,7 @@ class Lanes:
         self.patient = Workers(size, niceness=10, lean=low_memory)
 
     def warm_up(self, job: Job) -> None:
-        self.quick.submit(analyse, "Warming cafés".encode(), job.recipe, False)
+        self.quick.submit(analyse, b"warming up", job.recipe, False)
 
     def rest(self, job: Job) -> None:
         """Give back the memory of past work."""

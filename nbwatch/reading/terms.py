@@ -3,9 +3,11 @@
 Any change to the terms that a text yields must raise `analysis.PIPELINE_VERSION`.
 """
 
+import re
 import unicodedata
 from collections.abc import Callable
 from functools import cache, cached_property
+from operator import add
 from pathlib import Path
 
 from nbwatch.model.document import Document, hash_term, pack
@@ -14,9 +16,17 @@ from nbwatch.reading.stemming import stemmer
 _STOP_WORDS = Path(__file__).with_name("stop_words")
 _MAX_WORD_LENGTH = 40
 _MAX_REMEMBERED_WORDS = 300_000
-_ASCII_FOLD = bytes(ord(c.lower()) if c.isalnum() else 32 for c in map(chr, range(128))).ljust(256)
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
-_LETTER = r"[\p{L}\p{M}\p{N}]"
+_ASCII_FOLD = bytes(
+    ord(chr(byte).lower()) if chr(byte).isalnum() else ord(" ") for byte in range(128)
+) + bytes(range(128, 256))
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+# Soft hyphens, joiners and direction marks sit inside words without being part of them.
+_INVISIBLE = re.compile(r"[\xad\u200c-\u200f\u2060\ufeff\ufe00-\ufe0f]")
+_UNSPACED = re.compile(
+    r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # Thai and Lao, Burmese, Khmer
+    r"\u3041-\u30ff\u31f0-\u31ff"  # kana
+    r"\u3005\u3007\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]+"  # Han
+)
 
 
 def count_terms(text: str, language: str) -> Document:
@@ -32,28 +42,26 @@ def spell_terms(text: str, language: str) -> dict[int, str]:
 
 def split_words(text: str) -> list[str]:
     """Normalised, case-folded words; character bigrams in scripts written without spaces."""
-    if text.isascii():
-        return text.encode().translate(_ASCII_FOLD).decode().split()
-    return _unicode_splitter()(unicodedata.normalize("NFKC", text).casefold())
+    runs = []
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).casefold().replace("i\u0307", "i")
+        text = _NOT_ASCII.sub(lambda run: run[0].translate(_letters), text)
+        if runs := _UNSPACED.findall(text):
+            text = _UNSPACED.sub(" ", text)
+    words = text.encode().translate(_ASCII_FOLD).decode().split()
+    for run in runs:
+        words += map(add, run, run[1:])
+    return words
 
 
-@cache
-def _unicode_splitter() -> Callable[[str], list[str]]:
-    import regex
+class _Letters(dict[int, str]):
+    """A table for `str.translate` that keeps letters, combining marks and digits."""
 
-    # Soft hyphens, joiners and direction marks sit inside words without being part of them.
-    invisible = regex.compile(r"[\xad\u200c-\u200f\u2060\ufeff\ufe00-\ufe0f]|(?<=i)\u0307")
-    spaced = regex.compile(rf"[{_LETTER}--{_UNSPACED}]+", regex.V1)
-    unspaced = regex.compile(rf"[{_LETTER}&&{_UNSPACED}]+", regex.V1)
-
-    def split(text: str) -> list[str]:
-        text = invisible.sub("", text)
-        words = spaced.findall(text)
-        for run in unspaced.findall(text):
-            words += map(str.__add__, run, run[1:])
-        return words
-
-    return split
+    def __missing__(self, code: int) -> str:
+        character = chr(code)
+        kept = character if unicodedata.category(character)[0] in "LMN" else " "
+        self[code] = "" if _INVISIBLE.match(character) else kept
+        return self[code]
 
 
 class _Lexicon(dict[str, int]):
@@ -78,4 +86,5 @@ class _Lexicon(dict[str, int]):
         return term
 
 
+_letters = _Letters()
 _lexicon = cache(_Lexicon)
