@@ -3,9 +3,11 @@
 import os
 import sys
 from contextlib import suppress
+from datetime import UTC, datetime
 from typing import Literal, TextIO
 
 import structlog
+from structlog.processors import JSONRenderer, TimeStamper, add_log_level
 from structlog.typing import EventDict, FilteringBoundLogger, Processor
 
 from nbwatch.service.escaping import printable
@@ -14,25 +16,18 @@ Log = FilteringBoundLogger
 LogFormat = Literal["auto", "json"]
 
 _PRIORITIES = {"debug": 7, "info": 6, "warning": 4, "error": 3, "critical": 2}
-_logfmt = structlog.processors.LogfmtRenderer(bool_as_flag=False)
 
 
 def open_log(style: LogFormat = "auto", level: str = "info", stream: TextIO | None = None) -> Log:
     stream = stream or sys.stderr
-    stamped: list[Processor] = [
-        structlog.processors.add_log_level,
-        structlog.processors.TimeStamper("iso"),
-    ]
     processors: list[Processor]
     if style == "json":
-        processors = [*stamped, structlog.processors.JSONRenderer()]
-    elif _is_journal(stream):
-        processors = [_make_printable, _render_for_journal]
+        processors = [add_log_level, TimeStamper("iso"), JSONRenderer()]
+    elif stream.isatty():
+        console = structlog.dev.ConsoleRenderer(11, colors=True, sort_keys=False)
+        processors = [_make_printable, add_log_level, TimeStamper("%H:%M:%S", utc=False), console]
     else:
-        if terminal := stream.isatty():
-            stamped[-1] = structlog.processors.TimeStamper("%H:%M:%S", utc=False)
-        console = structlog.dev.ConsoleRenderer(11, colors=terminal, sort_keys=False)
-        processors = [_make_printable, *stamped, console]
+        processors = [_render_for_journal if _is_journal(stream) else _render_for_file]
     return _wrap(_Lines(stream), processors, level)
 
 
@@ -70,5 +65,19 @@ def _make_printable(_logger: object, _method: str, event: EventDict) -> EventDic
     return {key: printable(value) if type(value) is str else value for key, value in event.items()}
 
 
-def _render_for_journal(logger: object, method: str, event: EventDict) -> str:
-    return f"<{_PRIORITIES[method]}>{event.pop('event')} {_logfmt(logger, method, event)}"
+def _render_for_journal(_logger: object, level: str, event: EventDict) -> str:
+    return f"<{_PRIORITIES[level]}>{_render(event)}"
+
+
+def _render_for_file(_logger: object, level: str, event: EventDict) -> str:
+    return f"{datetime.now(UTC).isoformat(timespec='milliseconds')} {level} {_render(event)}"
+
+
+def _render(event: EventDict) -> str:
+    """Lighter than structlog's own renderers, since a burst logs a line for each file."""
+    words = [event.pop("event")]
+    for key, value in event.items():
+        words.append(
+            f"{key}={value!r}" if type(value) is str and " " in value else f"{key}={value}"
+        )
+    return printable(" ".join(words))

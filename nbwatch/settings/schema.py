@@ -159,7 +159,7 @@ class Settings:
 
     def label_of(self, below_tree: str) -> str:
         """The label that a file's folders give it; empty for a stray file beside the labels."""
-        return "/".join(below_tree.split("/")[:-1][: self.label_depth])
+        return "/".join(below_tree.split("/", self.label_depth)[:-1])
 
     def label_at(self, path: str) -> str:
         """The label of a filed document; empty outside the sorted tree."""

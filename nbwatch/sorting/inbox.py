@@ -1,5 +1,6 @@
 """Takes a file from the inbox only when it is complete, and only if it has not had its row."""
 
+import os
 import time
 from collections.abc import Iterable
 from math import inf
@@ -44,7 +45,10 @@ class Inbox:
             return
         any_left = self._ledger.has_left_behind()
         for scope in outermost(hints):
-            self._look_at(scope, hints, any_left, now)
+            # Each file that is filed echoes back as an event, of which nothing need come.
+            is_echo = not (hints[scope] or any_left or scope in self.settling.arrivals)
+            if not (scope and is_echo) or os.path.lexists(f"{self._settings.inbox}/{scope}"):
+                self._look_at(scope, hints, any_left, now)
         self.has_scanned |= "" in hints
 
     def take_complete(self, now: float, limit: int) -> list[str]:

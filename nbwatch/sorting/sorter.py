@@ -75,7 +75,7 @@ class Sorter:
             raise
         if self._gate.hold:
             return self.inbox.tree.pause()
-        complete = self.inbox.take_complete(now, _FILES_AT_ONCE)
+        complete = self.inbox.take_complete(now, 4 * _FILES_AT_ONCE)
         self._reader.add(f"{self._settings.inbox}/{file}" for file in complete)
 
         pause = inf

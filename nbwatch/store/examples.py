@@ -5,6 +5,7 @@ plus the rows of `changes` therefore always equal the sum over `examples` (see `
 """
 
 import json
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from os import fsdecode, fsencode
 from typing import Any, NamedTuple
@@ -53,6 +54,7 @@ _MIGRATIONS = [
     END
     """
 ]
+_NAMES = (sys.getfilesystemencoding(), "surrogateescape")  # `fsdecode`, without its overhead
 _READABLE = "examples CROSS JOIN contents USING (digest) WHERE problem = ''"
 _TROUBLED = "contents CROSS JOIN examples USING (digest) WHERE (problem != '' OR lacked_ocr)"
 
@@ -128,7 +130,7 @@ class ExampleStore(Database):
                 UNION ALL SELECT * FROM examples WHERE path > ? AND path < ? ORDER BY path""",
                 (exact, low, high),
             ):
-                yield Stored(fsdecode(path), fsdecode(label), signature, digest)
+                yield Stored(path.decode(*_NAMES), label.decode(*_NAMES), signature, digest)
 
     def count(self) -> int:
         return int(self._value("SELECT count(*) FROM examples"))

@@ -48,7 +48,7 @@ class Folder:
             return iter(())
         above: list[tuple[int, int]] = []
         with suppress(OSError):  # the visit meets the same error, and deals with it
-            for depth in range(len(names)):
+            for depth in range(0 if self.follow_links else 1, len(names)):
                 status = self._status("/".join([self.root, *names[:depth]]))
                 if not stat.S_ISDIR(status.st_mode) or (status.st_dev, status.st_ino) in above:
                     return iter(())
@@ -63,7 +63,7 @@ class Folder:
                 yield Found(path, Signature.of(status))
             elif not stat.S_ISDIR(status.st_mode):
                 yield Found(path)
-            elif len(above) > _MAX_DEPTH:
+            elif path.count("/") >= _MAX_DEPTH:
                 raise OSError(errno.ELOOP, f"folders are nested over {_MAX_DEPTH} deep", full)
             elif (identity := (status.st_dev, status.st_ino)) not in above:
                 prefix, above = path and path + "/", (*above, identity)

@@ -88,13 +88,15 @@ class Tree:
         self.hint_later("", max(seconds, _POLL_SECONDS))
 
     def scan(self, scope: str) -> Iterator[Found]:
+        return self.folder.scan(scope) if scope else self._timed_scan()
+
+    def _timed_scan(self) -> Iterator[Found]:
         started = time.monotonic()
-        yield from self.folder.scan(scope)
-        if not scope:
-            ended = time.monotonic()
-            self._scan_seconds = ended - started
-            interval = max(_POLL_SECONDS, _POLL_SHARE * self._scan_seconds)
-            self._next_poll = ended + min(interval, self._rescan_seconds)
+        yield from self.folder.scan()
+        ended = time.monotonic()
+        self._scan_seconds = ended - started
+        interval = max(_POLL_SECONDS, _POLL_SHARE * self._scan_seconds)
+        self._next_poll = ended + min(interval, self._rescan_seconds)
 
     def recheck_if_folder(self, path: str) -> None:
         """Files made in a new folder before the watcher has reached it give no event."""

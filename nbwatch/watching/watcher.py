@@ -10,17 +10,17 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cache
 
 from watchfiles import Change
 from watchfiles._rust_notify import RustNotify
 
 from nbwatch.service.logs import Log
-from nbwatch.service.mounts import is_local
+from nbwatch.service.mounts import is_local, is_within
 from nbwatch.watching.tree import Tree
 
 Events = set[tuple[int, str]]
 
+_ADDED = int(Change.added)
 _STEP_MS = 5  # an event takes one or two steps to arrive, and each step costs idle CPU
 _DEBOUNCE_MS = 1
 _PROBE_MS = 30
@@ -86,21 +86,19 @@ class Watcher:
 
     def _deliver(self, batch: Events) -> bool:
         """False if the watcher no longer covers everything."""
-        covered = True
-        batch = batch | set(_through_links(batch))
+        by_folder = _by_folder(batch)
+        covered = {path for _, path in batch}.isdisjoint(tree.folder.root for tree in self._trees)
         for tree in self._trees:
-            prefix = tree.folder.root + "/"
+            root = tree.folder.root
             hints: dict[str, bool] = {}
-            for change, path in batch:
-                if path.startswith(prefix):
-                    name = path[len(prefix) :]
-                    hints[name] = change == Change.added and hints.get(name, True)
-                elif path == tree.folder.root:
-                    covered = False
+            for folder, names in by_folder.items():
+                if is_within(folder, root):
+                    prefix = f"{folder}/"[len(root) + 1 :]
+                    hints |= {prefix + name: appeared for name, appeared in names.items()}
             if hints:
                 tree.announce(hints)
             if tree.folder.follow_links:
-                covered &= not any(os.path.islink(prefix + n) for n in hints if "/" not in n)
+                covered &= not any(os.path.islink(f"{root}/{n}") for n in by_folder.get(root, ()))
         return covered
 
     def _arm(self, roots: set[str]) -> Iterator[Events]:
@@ -139,13 +137,15 @@ class Watcher:
             tree.hint()
 
 
-def _through_links(batch: Events) -> Iterator[tuple[int, str]]:
-    """A folder that is also reached by a link reports under just one of its names."""
-    real = cache(os.path.realpath)
+def _by_folder(batch: Events) -> dict[str, dict[str, bool]]:
+    """For each name in each folder, whether it only appeared."""
+    folders: dict[str, dict[str, bool]] = {}
     for change, path in batch:
         folder, _, name = path.rpartition("/")
-        if real(folder) != folder:
-            yield change, f"{real(folder)}/{name}"
+        names = folders.setdefault(folder, {})
+        names[name] = change == _ADDED and names.get(name, True)
+    # A folder that is also reached by a link reports under just one of its names.
+    return {os.path.realpath(folder): names for folder, names in folders.items()} | folders
 
 
 def _sends_events(root: str) -> bool:
