@@ -89,7 +89,7 @@ class Workspace:
             started = time.perf_counter()
             with subprocess.Popen(self.command("run"), stderr=log) as self.process:
                 try:
-                    spin(lambda: self.report().get("ready") or self.process.poll(), 0.005)
+                    spin(lambda: self.report().get("ready") or self.process.poll(), 0.002)
                     yield time.perf_counter() - started
                 finally:
                     self.process.terminate()

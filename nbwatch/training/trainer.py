@@ -193,7 +193,7 @@ class Trainer:
             self._log.info("sorting_paused", reason=hold)
         else:
             self._log.info("model_ready", examples=self.learner.size)
-            for paths in self._store.conflicts():
+            for paths in self._store.conflicts() if self.learner.files_read else ():
                 self._log.warning("same_content_under_two_labels", files=", ".join(paths))
 
     def _report(self, learned: list[Stored], now: float) -> None:
