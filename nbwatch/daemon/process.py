@@ -16,7 +16,7 @@ from nbwatch.service.logs import Log, open_log
 from nbwatch.service.systemd import Notifier
 from nbwatch.settings.schema import Settings
 
-_STOP_SECONDS = 0.7
+_STOP_SECONDS = 0.5
 _SWITCH_SECONDS = 0.001  # how long an arrival may wait for a busy thread, at each system call
 
 
