@@ -13,7 +13,7 @@ from nbwatch.store.examples import ExampleStore
 from nbwatch.store.ledger import Ledger
 from nbwatch.store.report import MAX_LISTED, fingerprint, is_running, read_report
 from nbwatch.store.sums import Sums
-from nbwatch.watching.folders import linked_folder
+from nbwatch.watching.folders import labels_of_examples, linked_folder
 
 _RECENT_ENTRIES = 5
 _COUNTED_ROWS = 100
@@ -69,8 +69,7 @@ def gather_status(settings: Settings) -> dict[str, Any]:
 
 
 def _advice_on_tree(settings: Settings) -> list[str]:
-    found = linked_folder(settings, settings.train).scan()
-    labels = {settings.label_of(file.path) for file in found if file.signature}
+    labels = set(labels_of_examples(settings))
     if len(labels - {""}) >= 2:
         return []
     strays = "; the files that lie directly in it count for nothing" if "" in labels else ""

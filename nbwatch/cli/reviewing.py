@@ -101,7 +101,7 @@ def confirm(workspace: Workspace, files: tuple[str, ...], label: str | None, tid
     """
     from nbwatch.settings.values import is_label
     from nbwatch.sorting.review import Review
-    from nbwatch.watching.folders import linked_folder
+    from nbwatch.watching.folders import labels_of_examples
 
     if not files and not tidied:
         raise click.UsageError("name some files, or give --tidied")
@@ -111,8 +111,7 @@ def confirm(workspace: Workspace, files: tuple[str, ...], label: str | None, tid
             f'"{label}" cannot be a label when label_depth is {settings.label_depth}'
         )
     review = Review(settings, ledger := open_ledger(settings))
-    examples = linked_folder(settings, settings.train).scan()
-    labels = {settings.label_of(example.path) for example in examples}
+    labels = set(labels_of_examples(settings))
     for document in _find(review, files) + (ledger.tidied() if tidied else []):
         entry = review.confirm(document, label or "")
         new = "" if entry.label in labels else ", a new label"

@@ -45,10 +45,12 @@ class Reporter:
 
     def is_alive(self, limit_seconds: float) -> bool:
         """False if a part is stuck for a reason that a restart may cure, unlike a stalled share."""
-        parts = self._parts
-        loops = (parts.training, parts.sorting, parts.correcting)
-        stuck = any(loop.busy_seconds > limit_seconds for loop in loops)
-        return not stuck or not all(is_local(tree.folder.root) for tree in parts.trees.values())
+        roots = (tree.folder.root for tree in self._parts.trees.values())
+        return not self._stuck_loops(limit_seconds) or not all(map(is_local, roots))
+
+    def _stuck_loops(self, seconds: float) -> list[str]:
+        loops = (self._parts.training, self._parts.sorting, self._parts.correcting)
+        return [loop.name for loop in loops if loop.busy_seconds > seconds]
 
     def _rest(self, now: float) -> None:
         """Hand back the memory that past work took."""
@@ -93,9 +95,8 @@ class Reporter:
         problems = [
             *(loop.problem for loop in parts.steps),
             *(
-                f"{loop.name} has been busy for long; is a mount stalled?"
-                for loop in (parts.training, parts.sorting, parts.correcting)
-                if loop.busy_seconds > _STALLED_SECONDS
+                f"{name} has been busy for long; is a mount stalled?"
+                for name in self._stuck_loops(_STALLED_SECONDS)
             ),
             parts.corrections.problem,
             parts.cluster.problem if parts.cluster else "",

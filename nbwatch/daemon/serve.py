@@ -106,8 +106,8 @@ async def _until_done(parts: Parts) -> None:
         if problem := next(filter(None, (loop.problem for loop in parts.steps)), ""):
             raise NbwatchError(problem)
         await anyio.sleep(_POLL_SECONDS)
-    for file, arrival in parts.sorter.inbox.settling.arrivals.copy().items():
-        if not parts.trainer.hold:
+    if not parts.trainer.hold:  # else the log has said why they all wait
+        for file, arrival in parts.sorter.inbox.settling.arrivals.copy().items():
             parts.log.info("left_waiting", file=file, reason=arrival.why)
     if failed := len(parts.sorter.inbox.errors):
         raise NbwatchError(f"{failed} files stay in the inbox after errors; the log says why")

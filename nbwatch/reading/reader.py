@@ -125,12 +125,12 @@ class Reader:
             self._feed()
         return results
 
-    def drain(self, limit: int = 1024) -> Iterator[list[Result]]:
+    def drain(self) -> Iterator[list[Result]]:
         """Wait for all the results, in no set order."""
         while self.pending:
             with self._changed:
                 self._changed.wait_for(lambda: self._results)
-            yield self.take(limit)
+            yield self.take(_HANDFUL)
 
     def read(self, paths: list[str]) -> list[Result]:
         """Wait for the results of these paths, and give them in the same order."""

@@ -103,8 +103,7 @@ class Inbox:
             return
         problem = describe(error)
         if next(self.tree.folder.scan(file), None) is None:
-            del self.settling.arrivals[file]
-            self.errors.discard(file)
+            self._drop(file, even_if_taken=True)
             return
         if file not in self.errors:
             self._log.warning("will_retry", file=file, problem=problem)

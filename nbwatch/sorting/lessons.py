@@ -92,13 +92,13 @@ class Guesses:
             return False
         place = self._settings.place(f"{self._settings.train}/{below_tree}")
         with self._ledger.reading():
-            for document in self._ledger.filed_under(place):
+            for document in (here := list(self._ledger.filed_under(place))):
                 if document.signature.same_bytes(signature):
                     return not document.taught
             moved = self._ledger.filed_of_size(signature.size, only_missing=False)
             if any(self._has_become(document, place, signature) for document in moved):
                 return True
-            edited = any(not document.taught for document in self._ledger.filed_under(place))
+            edited = any(not document.taught for document in here)
             return edited or place in places_in_transit(self._ledger)
 
     def under(self, scope: str) -> set[str]:
@@ -124,14 +124,10 @@ class Guesses:
 
     def _has_become(self, guess: Filed, place: str, signature: Signature) -> bool:
         """Whether the file is a guess that has moved or come back, ahead of the ledger."""
-        return (
-            not guess.taught
-            and guess.signature.same_bytes(signature)
-            and guess.signature.ctime_ns <= signature.ctime_ns
-            and (
-                guess.place == place
-                or guess.signature.inode == signature.inode
-                or not guess.missing
-            )
-            and (guess.place == place or not os.path.lexists(self._settings.path(guess.place)))
-        )
+        was = guess.signature
+        if guess.taught or not was.same_bytes(signature) or was.ctime_ns > signature.ctime_ns:
+            return False
+        if guess.place == place:
+            return True
+        could_be = was.inode == signature.inode or not guess.missing
+        return could_be and not os.path.lexists(self._settings.path(guess.place))

@@ -18,7 +18,7 @@ from nbwatch.sorting.lessons import Teacher
 from nbwatch.sorting.output import timestamp
 from nbwatch.sorting.transfer import Transfer
 from nbwatch.store.ledger import Entry, Filed, Ledger
-from nbwatch.watching.folders import linked_folder
+from nbwatch.watching.folders import labels_of_examples
 
 if TYPE_CHECKING:
     from nbwatch.sorting.judge import Judge
@@ -135,8 +135,7 @@ class Review:
     @cached_property
     def _has_training_tree(self) -> bool:
         """One lesson in an unmounted tree would make it look like a tree of one example."""
-        found = linked_folder(self._settings, self._settings.train).scan()
-        return any(file.signature and "/" in file.path for file in found)
+        return any(labels_of_examples(self._settings))
 
     def _transfer(self, document: Filed, target: str) -> Transfer:
         source = self._settings.path(document.place)
