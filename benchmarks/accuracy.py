@@ -13,6 +13,7 @@ import click
 
 from benchmarks.harness import NBWATCH, accuracy, peers, print_table, read_table, run
 
+CORPORA = ("20news", "bbc", "gnad", "livedoor", "r52", "tobacco3482")
 DRAWS = ("full", "few", "skewed")
 PEERS = ("LinearSVC", "paperless-ngx", "MultinomialNB+stemming")
 FOREIGN = (("bbc", "tobacco3482"), ("r52", "20news"), ("tobacco3482", "bbc"), ("20news", "gnad"))
@@ -85,8 +86,8 @@ def print_results(results, corpora, names):
 @click.argument("folder", metavar="CORPORA", type=click.Path(exists=True, path_type=Path))
 @click.option("--seed", "seeds", multiple=True, default=[0, 1, 2])
 @click.option("--peers/--no-peers", "with_peers", default=True)
-def main(folder, seeds, with_peers):
-    corpora = sorted(path.name.removesuffix(".jsonl.xz") for path in folder.glob("*.jsonl.xz"))
+@click.option("--corpus", "corpora", multiple=True, default=CORPORA)
+def main(folder, seeds, with_peers, corpora):
     names = ("nbwatch", *PEERS) if with_peers else ("nbwatch",)
     results = defaultdict(list)
     with tempfile.TemporaryDirectory() as scratch:

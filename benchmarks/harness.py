@@ -19,11 +19,12 @@ NBWATCH = [Path(sys.executable).with_name("nbwatch")]
 def peers():
     """The command that runs a peer. Its environment is made on first use."""
     environment = HERE.parent / ".venv-peers"
-    if not (environment / "ready").exists():
+    wanted, installed = (HERE / "peers.txt").read_text(), environment / "ready"
+    if not installed.exists() or installed.read_text() != wanted:
         subprocess.run([sys.executable, "-m", "venv", environment], check=True)
         install = [environment / "bin/pip", "install", "--quiet", "-r", HERE / "peers.txt"]
         subprocess.run(install, check=True)
-        (environment / "ready").touch()
+        installed.write_text(wanted)
     return [environment / "bin/python", HERE / "peers.py"]
 
 

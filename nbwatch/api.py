@@ -1,7 +1,7 @@
 """The Python API, which the commands use too: train on a tree, classify text or files."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from typing import Literal, Self
@@ -26,8 +26,14 @@ Path = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
+class CloseExample:
+    path: str
+    similarity: float
+
+
+@dataclass(frozen=True)
 class Result:
-    """`reason` says why a document is unreadable, or what decided instead of the model."""
+    """`reason` says why a document is not sure, or what decided instead of the model."""
 
     label: str
     confidence: float
@@ -35,6 +41,7 @@ class Result:
     reason: str = ""
     scores: Mapping[str, float] = field(default_factory=dict)
     log_joint: Mapping[str, float] | None = None
+    closest: tuple[CloseExample, ...] = ()
 
 
 class Model:
@@ -60,16 +67,17 @@ class Model:
         with self.judge.classifier() as classifier:
             return classifier.counts.labels
 
-    def classify_text(self, text: str) -> Result:
+    def classify_text(self, text: str, *, closest: int = 0) -> Result:
         content = digest(text.encode("utf-8", "surrogatepass"))
         work = self.lanes.quick.submit(analyse_text, text[:MAX_CHARACTERS], self._job.recipe)
-        return self.results([Reading("", Signature(0, 0, 0, 0), content, work.result())])[0]
+        reading = Reading("", Signature(0, 0, 0, 0), content, work.result())
+        return self.results([reading], closest)[0]
 
-    def classify_file(self, path: Path) -> Result:
+    def classify_file(self, path: Path, *, closest: int = 0) -> Result:
         """Raises `OSError` if the file cannot be opened. Content with no text is a result."""
-        return self.classify_files([path])[0]
+        return self.classify_files([path], closest=closest)[0]
 
-    def classify_files(self, paths: Iterable[Path]) -> list[Result]:
+    def classify_files(self, paths: Iterable[Path], *, closest: int = 0) -> list[Result]:
         """Like `classify_file`, in parallel."""
         if isinstance(paths, str):
             raise TypeError("classify_files takes several paths; for one, use classify_file")
@@ -78,22 +86,27 @@ class Model:
             if isinstance(reading, Failure):
                 raise reading.error
             readings.append(reading)
-        return self.results(readings)
+        return self.results(readings, closest)
 
-    def results(self, readings: list[Reading]) -> list[Result]:
-        """Decisions, with the model's scores for every label."""
+    def results(self, readings: list[Reading], closest: int = 0) -> list[Result]:
+        """Decisions, with the model's scores for every label and so many `closest` examples."""
+        settings, store = self.judge.settings, self.judge.sums.store
         with self.judge.classifier() as classifier:
-            labels = classifier.counts.labels
-            documents = [r.analysis.document for r in readings if r.analysis.document]
-            scores = iter(classifier.probabilities(documents).tolist())
-            results = []
-            for reading, decision in zip(readings, self.judge.decide(readings), strict=True):
-                result = Result(*decision)
-                if document := reading.analysis.document:
-                    result = replace(result, scores=dict(zip(labels, next(scores), strict=True)))
-                    if classifier.kind == "classic":
-                        [row] = classic.log_joint(classifier.counts, [document]).tolist()
-                        result = replace(result, log_joint=dict(zip(labels, row, strict=True)))
+            labels, results = classifier.counts.labels, []
+            decided = self.judge.decide_with_scores(readings)
+            for reading, (decision, scores) in zip(readings, decided, strict=True):
+                result, documents = Result(*decision), [reading.analysis.document]
+                if scores is not None:
+                    result = replace(result, scores=dict(zip(labels, scores.tolist(), strict=True)))
+                if scores is not None and classifier.kind == "classic":
+                    [row] = classic.log_joint(classifier.counts, documents).tolist()
+                    result = replace(result, log_joint=dict(zip(labels, row, strict=True)))
+                if scores is not None and closest:
+                    [found] = classifier.closest(documents, scores[None], closest)
+                    paths = (f"{settings.train}/{store.path_of(*each[1:])}" for each in found)
+                    places = map(settings.place, paths)
+                    similar = map(CloseExample, places, (each.similarity for each in found))
+                    result = replace(result, closest=tuple(similar))
                 results.append(result)
         return results
 
@@ -102,7 +115,7 @@ def train(
     folder: Path,
     *,
     model: Literal["calibrated", "classic"] = "calibrated",
-    language: str = "english",
+    language: str | Sequence[str] = (),
     min_confidence: float = 0.9,
     label_depth: int = 1,
     low_memory: bool = False,

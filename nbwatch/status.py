@@ -38,6 +38,7 @@ def gather_status(settings: Settings) -> dict[str, Any]:
         "calibrated": False,
         "unreadable_examples": {},
         "conflicts": [],
+        "scattered_labels": [],
         "recent": [],
         "outcomes": {},
         "unreadable": {},
@@ -82,11 +83,13 @@ def _of_model(settings: Settings) -> dict[str, Any]:
         Sums(store, low_memory=True).current() as counts,
     ):
         labels = {label: counts.totals[label].examples for label in counts.labels}
+        revision, calibration = store.calibration()
         return {
+            "scattered_labels": [s for s in calibration.get("scattered", ()) if s in labels],
             "documents": sum(labels.values()),
             "labels": labels,
             "vocabulary": counts.vocabulary,
-            "calibrated": store.calibration()[0] == store.revision(),
+            "calibrated": revision == store.revision(),
             "unreadable_examples": store.unreadable(),
             "conflicts": store.conflicts(),
         }

@@ -88,7 +88,7 @@ def nbwatch(*arguments, status=0, **options):
     return done
 
 
-def assert_counts_equal_fresh_build(model_file, files, *, language="english", low_memory=False):
+def assert_counts_equal_fresh_build(model_file, files, *, language=(), low_memory=False):
     """`files` gives each example's label and text. The oracle shares no code with the store."""
     examples = [Example(label, count_terms(text, language)) for label, text in files]
     fresh = Counts().changed([example for example in examples if example.document])

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 import click
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 _FILE = click.Path(allow_dash=True, readable=False)
 _FEW_FILES = 20
 _TOP_LABELS = 5
+_CLOSEST = 3
 
 
 @click.command()
@@ -45,10 +47,10 @@ def classify(workspace: Workspace, files: tuple[str, ...], as_json: bool) -> Non
             complain(f"{file}: {reading.error.strerror}")
         else:
             readings.append((file, reading))
-    results = model.results([reading for _, reading in readings])
+    results = model.results([reading for _, reading in readings], _CLOSEST if as_json else 0)
     for (file, _), result in zip(readings, results, strict=True):
         if as_json:
-            say_json({"file": file} | {k: v for k, v in vars(result).items() if v is not None})
+            say_json({"file": file} | {k: v for k, v in asdict(result).items() if v is not None})
             continue
         name = file if file == "-" else escape_cell(file)
         confidence = format_confidence(result.confidence)
@@ -64,15 +66,17 @@ def classify(workspace: Workspace, files: tuple[str, ...], as_json: bool) -> Non
 @workspace_options
 @click.option("--words", default=10, type=click.IntRange(1), help="How many on each side.")
 def explain(workspace: Workspace, file: str, words: int) -> None:
-    """Show the top labels for FILE, and the words that decided between them."""
+    """Show the top labels for FILE, its closest examples, and the words that decided."""
     settings = workspace.settings()
     model = open_model(settings, few_files=True)
     reading = _read_text(settings, model.lanes, file)
-    [result] = model.results([reading])
+    [result] = model.results([reading], _CLOSEST)
     if result.status == "unreadable":
         raise NbwatchError(f"{file}: {result.reason}")
     say(f"{file}: {result.label}, {percent(result.confidence)}, {result.status}", bold=True)
-    if result.reason:
+    if result.status == "unsure":
+        say(f"Held back: {result.reason}.")
+    elif result.reason:
         say(f"Decided ahead of the model ({result.reason}).")
     if not result.scores:
         return
@@ -85,6 +89,10 @@ def explain(workspace: Workspace, file: str, words: int) -> None:
     say()
     say("The model's top labels")
     say_table([(label, percent(p)) for label, p in ranking[:_TOP_LABELS]], "<>", indent=2)
+    if result.closest:
+        say()
+        say("The closest examples, and how similar they are")
+        say_table([(e.path, percent(e.similarity)) for e in result.closest], "<>", indent=2)
     for heading, side in (
         (f"Words for {deciding.label}, against {deciding.rival}", deciding.words_for),
         (f"Words for {deciding.rival}, against {deciding.label}", deciding.words_against),

@@ -67,7 +67,12 @@ def _say_assessment(assessment: "Assessment") -> None:
     say_table(tables.label_table(assessment), "<>>>", indent=2)
     _say_confusion(assessment)
     _heading("Share sorted, and share of those right, by threshold")
-    say_table(tables.threshold_table(assessment), "<>>", indent=2)
+    say_table(tables.threshold_table(assessment), "<>>>", indent=2)
+    say(f"  {tables.strays(assessment)}")
+    if assessment.scattered:
+        _heading("Folders that do not hold together")
+        say(f"  {', '.join(assessment.scattered)}")
+        say(f"  {tables.SCATTERED}")
     if few := assessment.too_few():
         _heading(f"Labels with too few examples (under {ENOUGH_EXAMPLES})")
         say(f"  {', '.join(few)}")

@@ -68,7 +68,7 @@ def _preview(settings: "Settings") -> None:
 @click.option("--details", is_flag=True, help="Write all six columns, not just file and label.")
 @click.option("--low-memory", is_flag=True, help="Leave the counts on disk.")
 @click.option("--model", metavar="M", default="calibrated", help="calibrated (default) or classic.")
-@click.option("--language", metavar="L", default="english", help="For stemming and stop words.")
+@click.option("--language", metavar="L", multiple=True, help="Pin the stemmer and stop words.")
 @click.option("--force", is_flag=True, help="Replace an output.tsv that has not two columns.")
 def batch(train: str, test: str, out: str, details: bool, force: bool, **options: object) -> None:
     """Train on TRAIN, classify the files in TEST, and write OUT/output.tsv.

@@ -87,6 +87,8 @@ def _needs(facts: dict[str, Any], unsure: str) -> list[list[str]]:
     for name, reasons in (("", facts["unreadable"]), (" example", facts["unreadable_examples"])):
         groups.append([f"unreadable{name}: {file} ({why})" for file, why in reasons.items()])
     groups.append([f"same content under two labels: {', '.join(c)}" for c in facts["conflicts"]])
+    advice = "does not hold together, so nothing is filed there; move its files, or ignore it"
+    groups.append([f"the folder {label} {advice}" for label in facts["scattered_labels"]])
     return [group for group in groups if group]
 
 

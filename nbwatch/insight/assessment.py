@@ -9,7 +9,7 @@ from typing import NamedTuple
 from nbwatch.insight.words import telling_words
 from nbwatch.model.classifier import Kind, Verdict
 from nbwatch.model.document import Example
-from nbwatch.model.evaluation import Fold, Outcomes, judge_fold, make_folds
+from nbwatch.model.evaluation import Fold, Outcomes, judge_fold, make_folds, make_label_folds
 from nbwatch.reading.files import Job, Reading
 from nbwatch.reading.reader import Lanes, Reader
 from nbwatch.sorting.judge import Judge
@@ -48,6 +48,8 @@ class Assessment:
     examples: Sequence[Example]
     folds: list[Fold]
     outcomes: Outcomes
+    scattered: list[str]
+    strays: list[Verdict] = field(default_factory=list)  # of examples whose label was left out
     comparison: list[Contender] = field(default_factory=list)
 
     @property
@@ -57,6 +59,11 @@ class Assessment:
     @property
     def thresholds(self) -> list[float]:
         return sorted({*_THRESHOLDS, self.min_confidence})
+
+    def strays_sure(self, threshold: float) -> float | None:
+        """The share of documents of a missing label that would be filed. It takes three labels."""
+        sure = [verdict.confidence >= threshold for verdict in self.strays]
+        return sum(sure) / len(sure) if sure else None
 
     def by_label(self) -> dict[str, LabelScore]:
         matrix, sizes = self.outcomes.confusion(), Counter(self.outcomes.truths)
@@ -82,7 +89,7 @@ class Assessment:
         sizes = Counter(self.outcomes.truths)
         rows = zip(self.paths, self.outcomes.truths, self.outcomes.verdicts, strict=True)
         suspects = [
-            Misfiled(path, truth, *verdict)
+            Misfiled(path, truth, verdict.label, verdict.confidence)
             for path, truth, verdict in rows
             if verdict.label != truth
             and verdict.confidence >= _MISFILED_CONFIDENCE
@@ -102,6 +109,8 @@ class Assessment:
             "thresholds": [outcomes.cut(threshold)._asdict() for threshold in self.thresholds],
             "reliability": [step._asdict() for step in outcomes.reliability()],
             "too_few_examples": self.too_few(),
+            "scattered_labels": self.scattered,
+            "strays_sure": self.strays_sure(self.min_confidence),
             "misfiled": [suspect._asdict() for suspect in self.misfiled()],
             "comparison": [contender._asdict() for contender in self.comparison],
         }
@@ -112,11 +121,24 @@ def assess(judge: Judge, progress: Callable[[int, int], None]) -> Assessment:
     settings, folds = judge.settings, make_folds(examples)
     verdicts: dict[int, Verdict] = {}
     for fold in folds:
-        progress(len(verdicts), len(examples) - len(verdicts))
+        progress(len(verdicts), 2 * len(examples) - len(verdicts))
         verdicts |= zip(fold.test, judge_fold(examples, fold, settings.model), strict=True)
-    progress(len(verdicts), 0)
     outcomes = Outcomes([e.label for e in examples], [verdicts[n] for n in range(len(examples))])
-    return Assessment(settings.model, settings.min_confidence, paths, examples, folds, outcomes)
+    with judge.classifier() as classifier:
+        scattered = classifier.scattered
+    assessment = Assessment(
+        settings.model, settings.min_confidence, paths, examples, folds, outcomes, scattered
+    )
+    # An example that belongs under another label is no stray without its own.
+    misfiled = {suspect.file for suspect in assessment.misfiled()}
+    tested = [
+        n for n, e in enumerate(examples) if not (e.label in scattered or paths[n] in misfiled)
+    ]
+    for fold in make_label_folds(examples, tested):
+        progress(len(examples) + len(assessment.strays), len(examples) - len(assessment.strays))
+        assessment.strays += judge_fold(examples, fold, settings.model)
+    progress(2 * len(examples), 0)
+    return assessment
 
 
 def race(name: str, assessment: Assessment, guess: Callable[[Fold], Sequence[str]]) -> Contender:

@@ -31,7 +31,8 @@ def render_page(assessment: Assessment, words: Mapping[str, Sequence[str]]) -> s
         heat_map=heat_map(outcomes),
         reliability=reliability_chart(outcomes),
         coverage=coverage_chart(outcomes, assessment.min_confidence),
-        thresholds=_table(tables.threshold_table(assessment), "<>><"),
+        thresholds=_table(tables.threshold_table(assessment), "<>>><"),
+        strays=tables.strays(assessment),
         labels=_table(labels, "<>>>", ["telling words", *chips]),
         advice=_advice(assessment),
         comparison=_comparison(assessment) if assessment.comparison else "",
@@ -45,6 +46,9 @@ def _comparison(assessment: Assessment) -> str:
 
 def _advice(assessment: Assessment) -> str:
     advice = ""
+    if assessment.scattered:
+        advice += f"<p>Folders that do not hold together: {text(', '.join(assessment.scattered))}. "
+        advice += f"{tables.SCATTERED}</p>"
     if few := assessment.too_few():
         advice += f"<p>Fewer than {ENOUGH_EXAMPLES} examples: {text(', '.join(few))}. "
         advice += f"{tables.SMALL_LABELS}</p>"

@@ -3,12 +3,19 @@
 from nbwatch.insight.assessment import Assessment
 
 SMALL_LABELS = "Setting an example aside costs such a label much, so expect better in real use."
+SCATTERED = "Nothing is filed there as sure. Move their files to other labels, or `ignore` them."
 
 Table = list[tuple[object, ...]]
 
 
 def share(value: float | None) -> str:
     return "-" if value is None else f"{value:.1%}"
+
+
+def strays(assessment: Assessment) -> str:
+    if (sure := assessment.strays_sure(assessment.min_confidence)) is None:
+        return "With a third label, this would show how often documents of no label are sorted."
+    return f"Strays are documents whose label is missing: {share(sure)} of them would be sorted."
 
 
 def label_table(assessment: Assessment) -> Table:
@@ -24,12 +31,13 @@ def label_table(assessment: Assessment) -> Table:
 def threshold_table(assessment: Assessment) -> Table:
     cuts = map(assessment.outcomes.cut, assessment.thresholds)
     return [
-        ("threshold", "sorted", "right", ""),
+        ("threshold", "sorted", "right", "strays sorted", ""),
         *(
             (
                 f"{at:g}",
                 share(filed),
                 share(right),
+                share(assessment.strays_sure(at)),
                 "now" if at == assessment.min_confidence else "",
             )
             for at, filed, right in cuts

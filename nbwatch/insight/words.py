@@ -1,6 +1,6 @@
 """Terms back to words. The model stores none, so they are taken from the documents' own text."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,8 @@ from nbwatch.model.batch import Batch
 from nbwatch.model.classifier import Classifier
 from nbwatch.model.counts import Counts
 from nbwatch.reading.analysis import Analysis
-from nbwatch.reading.terms import spell_terms, split_words
+from nbwatch.reading.terms import spell_terms
+from nbwatch.reading.words import split_words
 
 _WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+")
 _TELLING_WORDS = 12
@@ -28,29 +29,26 @@ class Deciding(NamedTuple):
     terms: int
 
 
-def deciding_words(classifier: Classifier, analysis: Analysis, language: str) -> Deciding:
+def deciding_words(classifier: Classifier, analysis: Analysis, language: Sequence[str]) -> Deciding:
     labels = classifier.counts.labels
     [verdict] = classifier.judge([analysis.document])
-    [probabilities] = classifier.probabilities([analysis.document])
-    best = labels.index(verdict.label)
-    rival = next(int(i) for i in np.argsort(-probabilities, kind="stable") if i != best)
+    best, rival = labels.index(verdict.label), labels.index(verdict.rival)
     terms, evidence = classifier.evidence(analysis.document)
     words = as_written(analysis.text, language)
     pulls = zip(terms.tolist(), (evidence[:, best] - evidence[:, rival]).tolist(), strict=True)
     ranked = sorted(((words[t], pull) for t, pull in pulls), key=lambda w: (-abs(w[1]), w[0]))
-    (seen,) = classifier.counts.tables(np.sort(terms), "documents")
     return Deciding(
         verdict.label,
         labels[rival],
         [word for word in ranked if word[1] >= _FAINTEST_PULL],
         [word for word in ranked if word[1] <= -_FAINTEST_PULL],
-        int(seen.any(axis=1).sum()),
+        int(np.count_nonzero(classifier.counts.holders(np.sort(terms)))),
         len(terms),
     )
 
 
 def telling_words(
-    counts: Counts, label: str, samples: Iterable[Analysis], language: str
+    counts: Counts, label: str, samples: Iterable[Analysis], language: Sequence[str]
 ) -> list[str]:
     """Of the words in some of a label's examples, those common in it and rare in the others."""
     samples = [sample for sample in samples if sample.document]
@@ -64,11 +62,11 @@ def telling_words(
     outside = (others + 0.5) / (examples.sum() - examples[column] + 1)
     strength = inside * np.log(np.maximum(inside / outside, 1))
     best = np.argsort(-strength, kind="stable")[:_TELLING_WORDS]
-    words = as_written("\n".join(sample.text for sample in samples), language)
+    words = {t: w for sample in samples[::-1] for t, w in as_written(sample.text, language).items()}
     return [words[term] for term in terms[best[strength[best] > 0]].tolist()]
 
 
-def as_written(text: str, language: str) -> dict[int, str]:
+def as_written(text: str, language: Sequence[str]) -> dict[int, str]:
     """For each term, the first word that gave it, with its own capitals and accents."""
     spelling = {}
     for word in reversed(dict.fromkeys(_WORD.findall(text))):

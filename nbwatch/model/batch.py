@@ -7,7 +7,7 @@ from typing import Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from nbwatch.model.document import MAX_TERMS, Document
+from nbwatch.model.document import ENTRY_BYTES, MAX_TERMS, Document
 
 Terms = NDArray[np.uint64]
 Integers = NDArray[np.int64]
@@ -15,8 +15,6 @@ Floats = NDArray[np.float64]
 _Number = TypeVar("_Number", bound=np.generic)
 
 LOW_MASK = np.uint64(MAX_TERMS)
-
-_ENTRY_BYTES = 8
 
 
 @dataclass(frozen=True)
@@ -41,12 +39,24 @@ class Batch:
         """Repeat one value a document for each of its entries."""
         return np.repeat(values, np.diff(self.offsets), axis=0)
 
+    def select(self, documents: Integers) -> tuple[Integers, "Batch"]:
+        """Returns the entries of some documents, which may repeat, and the batch that they make."""
+        sizes = np.diff(self.offsets)[documents]
+        entries = runs(self.offsets[documents], sizes)
+        return entries, Batch(self.terms[entries], self.counts[entries], np.r_[0, sizes.cumsum()])
+
+
+def runs(starts: Integers, sizes: Integers) -> Integers:
+    """Runs of consecutive positions, laid end to end."""
+    shifts: Integers = np.repeat(starts - (sizes.cumsum() - sizes), sizes)
+    return shifts + np.arange(len(shifts))
+
 
 def groups(documents: Sequence[Document], entries: int) -> Iterator[slice]:
     """Runs of at most `entries` entries. A longer document is a run by itself."""
     start = size = 0
     for end, document in enumerate(documents):
-        if size and size + len(document) > entries * _ENTRY_BYTES:
+        if size and size + len(document) > entries * ENTRY_BYTES:
             yield slice(start, end)
             start, size = end, 0
         size += len(document)

@@ -24,6 +24,7 @@ _BIAS_PENALTY = 2.0
 _UNTESTED_BIAS_PENALTY = 32.0
 _MIX_PENALTY = 135.0
 _TOLERANCE = 0.01
+_MISFILED_SHARE = 0.02
 
 
 def prior(examples: Floats) -> Floats:
@@ -52,7 +53,7 @@ class Blend:
         mixed = labels if labels <= MAX_MIXED_LABELS else 0
         return cls(np.zeros(SCORES), np.zeros(labels), np.zeros((mixed, mixed)))
 
-    def combine(self, scores: Floats) -> Floats:
+    def combine(self, scores: Floats | Table) -> Floats:
         """From row × score × label to row × label, without the biases."""
         weighted = scores * _default_weights(len(self.biases))
         combined: Floats = np.einsum("k,nkl->nl", 1 + self.gains, weighted)
@@ -60,15 +61,19 @@ class Blend:
             combined += np.einsum("nl,lm->nm", weighted.sum(axis=1), self.mix)
         return combined
 
+    def scores(self, scores: Floats | Table, examples: Floats) -> Floats:
+        """The same with the biases, and the prior of labels that have so many `examples`."""
+        return self.combine(scores) + self.biases + np.log(prior(examples))
 
-def fit(scores: Table, truth: Integers, importance: Floats, examples: Floats) -> Blend:
+
+def fit(scores: Table, truth: Integers, examples: Floats) -> Blend:
     """Penalised softmax regression on examples' left-out `scores` and `truth`, their labels.
 
-    `importance` weighs the examples within each label. `examples` is the size of each label.
+    `examples` is the size of each label.
     """
-    balanced = importance / np.bincount(truth, importance)[truth]
+    balanced = 1 / np.bincount(truth)[truth]
     weights = balanced * prior(examples)[truth]
-    weights *= weights.sum() / (weights @ (weights / importance))  # to the effective sample size
+    weights *= weights.sum() / (weights @ weights)  # to the effective sample size
 
     # Some labels score high on everything. Centring removes that before any fitting. It is
     # fair only in so far as all labels are in the sample, since each scores high on its own.
@@ -76,10 +81,22 @@ def fit(scores: Table, truth: Integers, importance: Floats, examples: Floats) ->
     centre = np.einsum("n,nkl->kl", balanced * fairness / balanced.sum(), scores)
     by_score = np.subtract(scores.transpose(1, 0, 2), centre[:, None], order="C")
     by_score *= _default_weights(len(examples))[:, None]
-    problem = _Problem(by_score, truth, weights, np.log(prior(examples)))
+    default = by_score.sum(axis=0) + np.log(prior(examples))
+    problem = _Problem(by_score, default, truth, weights * _well_filed(default, truth))
     start = np.zeros(len(problem.penalties))
     blend = problem.unpack(minimise(problem.loss, start, problem.curvature(), _TOLERANCE))
+    blend.gains.clip(min=-1, out=blend.gains)  # a score may count for nothing, but not against
     return Blend(blend.gains, blend.biases - blend.combine(centre[None])[0], blend.mix)
+
+
+def _well_filed(scores: Floats, truth: Integers) -> Floats:
+    """The chance that each example is under the right label, going by the default blend.
+
+    One that is plainly misfiled would otherwise teach the fit that no score can be trusted.
+    """
+    rightly = (1 - _MISFILED_SHARE) * softmax(scores)[np.arange(len(truth)), truth]
+    chances: Floats = rightly / (rightly + _MISFILED_SHARE / scores.shape[1])
+    return chances
 
 
 def _default_weights(labels: int) -> Floats:
@@ -90,17 +107,16 @@ def _default_weights(labels: int) -> Floats:
 class _Problem:
     """The loss of a blend whose gains, biases and mix are laid end to end in one vector."""
 
-    def __init__(
-        self, by_score: Floats, truth: Integers, weights: Floats, log_prior: Floats
-    ) -> None:
+    def __init__(self, by_score: Floats, default: Floats, truth: Integers, weights: Floats) -> None:
+        labels = default.shape[1]
         self._by_score = by_score.reshape(SCORES, -1)
         self._truth = np.arange(len(truth)), truth
         self._weights = weights
-        self._default = by_score.sum(axis=0) + log_prior
-        self._mixed = len(Blend.default(len(log_prior)).mix)
+        self._default = default
+        self._mixed = len(Blend.default(labels).mix)
         self._mixing = by_score[:, :, : self._mixed].sum(axis=0)
         # The sample can only speak against a label that has no example in it.
-        tested = np.bincount(truth, minlength=len(log_prior)) > 0
+        tested = np.bincount(truth, minlength=labels) > 0
         self.penalties = np.concatenate(
             [
                 np.full(SCORES, _GAIN_PENALTY),

@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from nbwatch.model.batch import LOW_MASK, Terms
+from nbwatch.model.batch import LOW_MASK, Terms, runs
 
 CELL = np.dtype([("key", "<u8"), ("weight", "<i8"), ("count", "<i4"), ("documents", "<i4")])
 SUMS = ("weight", "count", "documents")
@@ -52,11 +52,7 @@ def index(cells: Cells) -> Lookup:
     def lookup(terms: Terms) -> Cells:
         places = known.searchsorted(terms).clip(max=len(known) - 1)
         places = places[known[places] == terms]
-        starts = bounds[places]
-        sizes = bounds[places + 1] - starts
-        # Each run of cells, laid end to end.
-        positions = np.repeat(starts - (sizes.cumsum() - sizes), sizes) + np.arange(sizes.sum())
-        found: Cells = cells.take(positions)
+        found: Cells = cells.take(runs(bounds[places], bounds[places + 1] - bounds[places]))
         return found
 
     return lookup

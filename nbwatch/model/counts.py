@@ -67,13 +67,17 @@ class Counts:
     def tables(self, terms: Terms, *sums: Sum) -> list[Floats]:
         """For each of `sums`, a row for each of the sorted, distinct terms and a column a label."""
         cells = self.cells(terms)
-        starts = cells["key"].searchsorted(terms)
-        rows = np.repeat(np.arange(len(terms)), np.diff(starts, append=len(cells)))
+        rows = _rows(cells, terms)
         columns = self._column_of_slot[cells["key"] & LOW_MASK]
         tables = [np.zeros((len(terms), len(self.labels))) for _ in sums]
         for table, name in zip(tables, sums, strict=True):
             table[rows, columns] = cells[name]
         return tables
+
+    def holders(self, terms: Terms) -> Floats:
+        """How many examples have each of some sorted, distinct terms."""
+        cells = self.cells(terms)
+        return np.bincount(_rows(cells, terms), cells["documents"], len(terms)).astype(float)
 
     def changed(self, examples: Sequence[Example]) -> "Counts":
         """These counts with `examples` added or, where their copies are negative, taken away."""
@@ -102,6 +106,12 @@ class Counts:
         columns = np.zeros(max(slots, default=0) + 1, np.int64)
         columns[slots] = np.arange(len(slots))
         return columns
+
+
+def _rows(cells: Cells, terms: Terms) -> Integers:
+    """The place in `terms` of each cell's term."""
+    starts = cells["key"].searchsorted(terms)
+    return np.repeat(np.arange(len(terms)), np.diff(starts, append=len(cells)))
 
 
 def _tally(examples: Sequence[Example], totals: dict[str, Totals]) -> Cells:

@@ -19,6 +19,7 @@ Document = bytes
 
 LOW_BITS = 16
 MAX_TERMS = 2**LOW_BITS - 1
+ENTRY_BYTES = 8
 
 
 class Example(NamedTuple):
@@ -38,3 +39,8 @@ def pack(terms: Iterable[int]) -> Document:
     """Count the first `MAX_TERMS` hashed terms of a text."""
     counts = Counter(islice(terms, MAX_TERMS))
     return struct.pack(f"{len(counts)}Q", *map(add, counts, counts.values()))
+
+
+def opening(document: Document, terms: int) -> Document:
+    """The document's first so many distinct terms."""
+    return document[: terms * ENTRY_BYTES]

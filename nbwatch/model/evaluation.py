@@ -3,12 +3,11 @@
 Examples with the same terms share a fold, so neither a document nor its duplicates help with it.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import blake2b
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +18,7 @@ from nbwatch.model.cells import index
 from nbwatch.model.classifier import Classifier, Kind, Verdict, calibrate
 from nbwatch.model.counts import Counts
 from nbwatch.model.document import Example
+from nbwatch.model.examples import ListedExamples
 
 _LARGE_TREE = 2000
 
@@ -56,6 +56,19 @@ def make_folds(examples: Sequence[Example]) -> list[Fold]:
     return [Fold([p for p in range(len(examples)) if p not in t], sorted(t)) for t in tests]
 
 
+def make_label_folds(examples: Sequence[Example], tested: Sequence[int]) -> list[Fold]:
+    """Each lacks whole labels, and tests those of their examples that are among `tested`."""
+    labels = sorted({example.label for example in examples})
+    count = min(5 if len(examples) > _LARGE_TREE else 10, len(labels)) if len(labels) > 2 else 0
+    return [
+        Fold(
+            [p for p, example in enumerate(examples) if example.label not in missing],
+            [p for p in tested if examples[p].label in missing],
+        )
+        for missing in (set(labels[n::count]) for n in range(count))
+    ]
+
+
 def judge_fold(examples: Sequence[Example], fold: Fold, kind: Kind) -> list[Verdict]:
     """Builds a model from nothing but the fold's training part."""
     train = [examples[position] for position in fold.train]
@@ -63,16 +76,9 @@ def judge_fold(examples: Sequence[Example], fold: Fold, kind: Kind) -> list[Verd
     if len(built.labels) < 2:
         return [Verdict(train[0].label if train else "", 0.0)] * len(fold.test)
     counts = Counts(index(built.overlay), built.totals, built.vocabulary)
-    copies: dict[str, dict[bytes, int]] = {label: defaultdict(int) for label in counts.labels}
-    for example in train:
-        copies[example.label][example.document] += 1
-    holders = Counter(document for documents in copies.values() for document in documents)
-
-    def sample(label: str, size: int) -> list[Example]:
-        undisputed = (item for item in copies[label].items() if holders[item[0]] == 1)
-        return [Example(label, *item) for item in islice(undisputed, size)]
-
-    classifier = Classifier(counts, kind, calibrate(counts, sample) if kind != "classic" else {})
+    listed = ListedExamples(train)
+    calibration = calibrate(counts, listed) if kind == "calibrated" else {}
+    classifier = Classifier(counts, listed, kind, calibration)
     return classifier.judge([examples[position].document for position in fold.test])
 
 

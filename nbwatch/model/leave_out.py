@@ -1,11 +1,10 @@
 """Score examples as if they had never been learned, by subtracting them from the sums.
 
-An example's copies leave with it. Otherwise they would vouch for it, and the model would look
-better than it is on anything new.
+An example's exact copies leave with it, or they would vouch for it. The rest of its sender's
+monthly documents stay: the next arrival will have those to go by too.
 """
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 
@@ -15,14 +14,9 @@ from nbwatch.model.document import Example
 from nbwatch.model.scores import Sums, Table, Tally, profile, term_weights
 from nbwatch.model.windows import windows
 
-_PEAK_RATIO = 1.5
-_PEAK_MARGIN_TERMS = 6
 
-
-def tally_left_out(
-    counts: Counts, label: str, group: Sequence[Example], entries: int
-) -> tuple[Tally, Floats]:
-    """Score a group of the label's examples, and say how many examples left with each."""
+def tally_left_out(counts: Counts, label: str, group: Sequence[Example], entries: int) -> Tally:
+    """Score a group of the label's examples."""
     row = counts.labels.index(label)
     whole = Batch.of([example.document for example in group])
     weights = term_weights(whole)
@@ -32,12 +26,6 @@ def tally_left_out(
         terms, columns = np.unique(batch.terms, return_inverse=True)
         shared = Sums.of(counts, terms)
         weight, documents = shared.weight.take(columns, 1), shared.documents.take(columns, 1)
-        alike = [
-            _near_copies(documents[row, a:b], example.copies)
-            for example, (a, b) in zip(group, pairwise(batch.offsets), strict=True)
-        ]
-        copies = np.maximum(copies, alike)
-
         leaving = batch.spread(copies).astype(np.float32)
         documents[row] = np.maximum(documents[row] - leaving, 0)
         weight[row] = np.maximum(weight[row] - leaving * weights[part], 0) * (documents[row] > 0)
@@ -45,18 +33,7 @@ def tally_left_out(
         label_examples = _less(shared.label_examples, row, copies, batch)
         remaining = profile(Sums(weight, documents, label_weight, label_examples))
         result.add(batch, weights[part], remaining, np.arange(len(columns)))
-    return result, copies
-
-
-def _near_copies(holders: Table, exact_copies: int) -> int:
-    """How many of its label's examples are much the same as this one, itself included.
-
-    `holders` is how many of them have each of its terms. For an original the most frequent value
-    is 1. For one of five near copies it is 5, since they share all that is peculiar to them.
-    """
-    terms = np.bincount(holders.astype(np.intp), minlength=exact_copies + 1)[exact_copies:]
-    terms[0] = terms[0] * _PEAK_RATIO + _PEAK_MARGIN_TERMS
-    return exact_copies + int(terms.argmax())
+    return result
 
 
 def _less(totals: Table, row: int, amounts: Floats, batch: Batch) -> Table:

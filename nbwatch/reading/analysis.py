@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from nbwatch.model.document import Document
 from nbwatch.reading import ocr, terms
+from nbwatch.reading.limits import MAX_JUDGED_PARTS
 from nbwatch.reading.unreadable import UnreadableError
 
 # Raise this whenever some bytes yield other text, terms or weights: stored models then rebuild.
-PIPELINE_VERSION = 1
+PIPELINE_VERSION = 2
 
 QUICK_SECONDS = 2
 PATIENT_SECONDS = 600
@@ -19,15 +20,16 @@ PATIENT_SECONDS = 600
 class Recipe(NamedTuple):
     """How to read."""
 
-    language: str
+    languages: tuple[str, ...]  # to choose from; empty for any
     ocr_languages: tuple[str, ...]
     phrases: tuple[str, ...] = ()
     keep_text: bool = False
+    max_parts: int = MAX_JUDGED_PARTS
 
     @property
     def pipeline(self) -> str:
         """Differs whenever the same bytes may give other counts."""
-        return f"{PIPELINE_VERSION} {self.language} {'+'.join(self.ocr_languages)}"
+        return f"{PIPELINE_VERSION} {'+'.join(self.languages)} {'+'.join(self.ocr_languages)}"
 
 
 class Analysis(NamedTuple):
@@ -39,6 +41,7 @@ class Analysis(NamedTuple):
     text: str = ""
     used_ocr: bool = False
     lacked_ocr: bool = False
+    parts: tuple[Document, ...] = ()  # each page or attachment, if it has several
 
     @property
     def may_be_cut_short(self) -> bool:
@@ -79,10 +82,10 @@ def analyse(data: bytes, recipe: Recipe, patient: bool) -> Analysis:
 
 
 def analyse_text(text: str, recipe: Recipe) -> Analysis:
-    document = terms.count_terms(text, recipe.language)
+    document, parts = terms.count_with_parts(text, recipe.languages, recipe.max_parts)
     problem = "" if document else str(UnreadableError("no-text", "it holds no words to go by"))
     phrases = _phrases_in(text, recipe.phrases) if recipe.phrases else ()
-    return Analysis(document, problem, phrases, text if recipe.keep_text else "")
+    return Analysis(document, problem, phrases, text if recipe.keep_text else "", parts=parts)
 
 
 def _phrases_in(text: str, phrases: tuple[str, ...]) -> tuple[str, ...]:

@@ -11,3 +11,4 @@ MAX_CHARACTERS = 500_000
 MAX_PAGES = 2_000
 MAX_HTML_TAGS = 500_000
 MAX_OCR_PAGES = 50  # over a file and all its attachments
+MAX_JUDGED_PARTS = 50  # pages and attachments that are also judged by themselves

@@ -28,7 +28,7 @@ _DAY = 86400
 
 
 class Key(NamedTuple):
-    kind: Literal["path", "text", "number", "whole", "flag", "texts", "rules"]
+    kind: Literal["path", "text", "number", "whole", "flag", "texts", "choices", "rules"]
     meaning: str
     choices: tuple[str, ...] = ()
     between: tuple[float, float] = (0, 0)
@@ -91,14 +91,18 @@ class Settings:
         "classic is textbook Naive Bayes, which is too sure of itself.",
         MODELS,
     )
-    language: str = _key(
-        "english",
-        "text",
-        "Picks the stemmer and stop words. Text in any script works without it.",
+    language: tuple[str, ...] = _key(
+        (),
+        "choices",
+        "Each document's own language picks its stemmer and stop words. A name or a list pins it.",
         tuple(LANGUAGES),
+        example='["english", "german"]',
     )
     ocr_languages: tuple[str, ...] = _key(
-        (), "texts", "Tesseract's codes. Unset, they follow language.", example='["eng", "deu"]'
+        (),
+        "texts",
+        "Tesseract's codes. Unset, they follow language, or else it is English.",
+        example='["eng", "deu"]',
     )
     label_depth: int = _key(1, "whole", "2 makes Finance/Invoices a label.", between=(1, 16))
     low_memory: bool = _key(False, "flag", "Leave the counts on disk. The answers are the same.")
@@ -137,7 +141,7 @@ class Settings:
 
     @property
     def tesseract_languages(self) -> tuple[str, ...]:
-        return self.ocr_languages or (LANGUAGES[self.language],)
+        return self.ocr_languages or tuple(LANGUAGES[name] for name in self.language) or ("eng",)
 
     @property
     def model_file(self) -> str:

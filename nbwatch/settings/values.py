@@ -33,13 +33,11 @@ def _checked(name: str, key: Key, value: object) -> object:
         ):
             return number
         case "text", str() if key.choices:
-            if value.lower() in key.choices:
-                return value.lower()
-            nearest = _nearest(value, key.choices)
-            raise ValueError(
-                f'{name} cannot be "{value}"; did you mean "{nearest}"? '
-                f"The choices are {', '.join(key.choices)}"
-            )
+            return _chosen(name, key, value)
+        case "choices", str():
+            return (_chosen(name, key, value),)
+        case "choices", list() | tuple() if all(isinstance(item, str) for item in value):
+            return tuple(dict.fromkeys(_chosen(name, key, item) for item in value))
         case "path" | "text", str() if _is_text(value):
             return _checked_form(name, value)
         case "texts", list() if all(isinstance(item, str) and _is_text(item) for item in value):
@@ -53,9 +51,19 @@ def _checked(name: str, key: Key, value: object) -> object:
         "path": "a path in quotes",
         "text": f"one of {', '.join(key.choices)}" if key.choices else f"like {key.example}",
         "texts": f"a list like {key.example}",
+        "choices": f"a name, or a list like {key.example}",
         "rules": "written as [[rule]] tables",
     }[key.kind]
     raise ValueError(f"{name} must be {wanted}, not {json.dumps(value, default=str)}")
+
+
+def _chosen(name: str, key: Key, value: str) -> str:
+    if value.lower() not in key.choices:
+        raise ValueError(
+            f'{name} cannot be "{value}"; did you mean "{_nearest(value, key.choices)}"? '
+            f"The choices are {', '.join(key.choices)}"
+        )
+    return value.lower()
 
 
 def _checked_form(name: str, value: str) -> str:

@@ -12,7 +12,7 @@ Status = Literal["sure", "unsure", "unreadable"]
 
 
 class Decision(NamedTuple):
-    """`reason` says why a file is unreadable, or what decided instead of the model."""
+    """`reason` says why a file is unsure or unreadable, or what decided instead of the model."""
 
     label: str
     confidence: float

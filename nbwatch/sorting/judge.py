@@ -2,18 +2,30 @@
 
 import os
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
 
 from nbwatch.errors import NbwatchError
-from nbwatch.model.classifier import Calibration, Classifier
+from nbwatch.model.batch import Floats
+from nbwatch.model.classifier import Calibration, Classifier, Doubt, Verdict
+from nbwatch.model.neighbours import Sketches
 from nbwatch.reading.files import Reading
 from nbwatch.settings.schema import Rule, Settings
 from nbwatch.sorting.decision import Decision
 from nbwatch.store.sums import Sums
 
 IDENTICAL = "identical to an example"
+
+_SURE = 0.9  # for telling a stack, whatever min_confidence is
+_STACK_CONFIDENCE = 0.5
+_DOUBTS = {
+    Doubt.SCATTERED: "the examples of {label} do not hold together",
+    Doubt.FEW_TERMS: "too few of its words occur in the examples",
+    Doubt.UNLIKE: "it is not enough like the examples of {label}",
+    Doubt.FEW_EXAMPLES: "{label} has too few examples to be sure",
+    Doubt.RIVAL: "it could also be {rival}",
+}
 
 
 class TooFewLabelsError(NbwatchError):
@@ -34,6 +46,7 @@ class Judge:
         self.sums = sums
         self._calibration = calibration
         self._last: Classifier | None = None
+        self._sketches: Sketches = {}
 
     @contextmanager
     def classifier(self) -> Iterator[Classifier]:
@@ -45,16 +58,31 @@ class Judge:
                 calibration = self.sums.store.calibration()[1]
             last = self._last
             if not (last and last.counts is counts and last.calibration == calibration):
-                last = self._last = Classifier(counts, self.settings.model, calibration)
+                store, kind = self.sums.store, self.settings.model
+                last = self._last = Classifier(counts, store, kind, calibration, self._sketches)
             yield last
 
     def decide(self, readings: Sequence[Reading]) -> list[Decision]:
+        return [decision for decision, _ in self.decide_with_scores(readings)]
+
+    def decide_with_scores(
+        self, readings: Sequence[Reading]
+    ) -> Iterator[tuple[Decision, Floats | None]]:
+        """The scores are the model's probabilities, also where something else has decided."""
+        analyses = [reading.analysis for reading in readings]
         with self.classifier() as classifier:
             examples = self.sums.store.labels_of([reading.digest for reading in readings])
-            outright = [self._outright(r, examples.get(r.digest, set())) for r in readings]
-            rest = [r.analysis.document for r, o in zip(readings, outright, strict=True) if not o]
-            verdicts = iter(classifier.judge(rest) if rest else ())
-        return [decision or self._by_model(*next(verdicts)) for decision in outright]
+            wholes = classifier.judge_with_scores([a.document for a in analyses if a.document])
+            stacked = [a.parts if classifier.kind == "calibrated" else () for a in analyses]
+            pages = iter(classifier.judge([part for parts in stacked for part in parts if part]))
+            for reading, parts in zip(readings, stacked, strict=True):
+                verdict, scores = next(wholes) if reading.analysis.document else (None, None)
+                by_part = {number: next(pages) for number, part in enumerate(parts, 1) if part}
+                labels = examples.get(reading.digest, set()).difference(classifier.scattered)
+                if not (decision := self._outright(reading, labels)):
+                    assert verdict
+                    decision = self._by_model(verdict, by_part)
+                yield decision, scores
 
     def _outright(self, reading: Reading, example_labels: set[str]) -> Decision | None:
         for rule in self.settings.rule:
@@ -66,9 +94,35 @@ class Judge:
             return Decision(next(iter(example_labels)), 1.0, "sure", IDENTICAL)
         return None
 
-    def _by_model(self, label: str, confidence: float) -> Decision:
-        sure = confidence >= self.settings.min_confidence
-        return Decision(label, confidence, "sure" if sure else "unsure")
+    def _by_model(self, verdict: Verdict, by_part: Mapping[int, Verdict]) -> Decision:
+        label, confidence, rival, doubt = verdict
+        if stack := _describe_stack(verdict, by_part):
+            return Decision(label, min(confidence, _STACK_CONFIDENCE), "unsure", stack)
+        if confidence >= self.settings.min_confidence and doubt is not Doubt.SCATTERED:
+            return Decision(label, confidence, "sure")
+        return Decision(
+            label, confidence, "unsure", _DOUBTS[doubt].format(label=label, rival=rival)
+        )
+
+
+def _describe_stack(whole: Verdict, by_part: Mapping[int, Verdict]) -> str:
+    """Empty unless the parts are sure of different labels, or of another than the whole is.
+
+    The more parts, the surer each must be: among many pages, one is often off the subject.
+    """
+    if not by_part:
+        return ""
+    odds = _SURE / (1 - _SURE) * (len(by_part) - 1)
+    names: dict[str, str] = {}
+    for number, part in by_part.items():
+        if part.confidence >= max(odds / (1 + odds), _SURE):
+            names.setdefault(part.label, f"part {number}")
+    if whole.confidence >= _SURE:
+        names.setdefault(whole.label, "the whole")
+    if len(names) < 2:
+        return ""
+    likenesses = ", ".join(f"{name} looks like {label}" for label, name in names.items())
+    return f"it may be several documents: {likenesses}"
 
 
 def _matches(rule: Rule, reading: Reading) -> bool:

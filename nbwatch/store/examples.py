@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from os import fsdecode, fsencode
 from typing import Any, NamedTuple
 
-from nbwatch.model.document import Example
+from nbwatch.model.document import Document, Example
 from nbwatch.store.database import Database, seal, subtree
 
 _MIGRATIONS = [
@@ -156,6 +156,30 @@ class ExampleStore(Database):
             ):
                 labels.setdefault(digest, set()).add(fsdecode(label))
         return labels
+
+    def digests(self, label: str, size: int) -> list[str]:
+        """Those of a label's first readable contents."""
+        with self.reading() as sql:
+            rows = sql.execute(
+                """SELECT DISTINCT digest FROM examples WHERE label = ? AND digest NOT IN
+                (SELECT digest FROM contents WHERE (problem != '' OR lacked_ocr) AND problem != '')
+                ORDER BY digest LIMIT ?""",
+                (fsencode(label), size),
+            )
+            return [digest for (digest,) in rows]
+
+    def documents(self, digests: Sequence[str]) -> list[Document]:
+        with self.reading() as sql:
+            rows = sql.execute(
+                "SELECT document FROM json_each(?) CROSS JOIN contents ON digest = value",
+                (json.dumps(digests),),
+            )
+            return [self.unseal(document) for (document,) in rows]
+
+    def path_of(self, label: str, digest: str) -> str:
+        """The first of the label's examples with that content."""
+        query = "SELECT min(path) FROM examples WHERE digest = ? AND label = ?"
+        return fsdecode(self._value(query, digest, fsencode(label)))
 
     def sample(self, label: str, size: int) -> list[Example]:
         """A label's first distinct contents by digest: a fair draw, the same for the same tree.

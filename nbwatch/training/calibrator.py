@@ -17,7 +17,7 @@ _QUIET_PER_FIT = 8  # keeps refitting to a small share of the time, however ofte
 
 def fit(sums: Sums) -> tuple[int, Calibration]:
     with sums.current() as counts:
-        calibration = calibrate(counts, sums.store.sample) if len(counts.labels) > 1 else {}
+        calibration = calibrate(counts, sums.store) if len(counts.labels) > 1 else {}
         return sums.store.revision(), calibration
 
 

@@ -50,9 +50,9 @@ def open_trainer(
             open_ledger(settings, lambda detail: log.warning("ledger_restored", detail=detail))
         )
         tree = Tree(linked_folder(settings, settings.train), wake, settings.rescan_seconds)
-        job = Job.of(replace(settings, rule=()))._replace(
-            prefix=f"{settings.train}/", outwait_clock=True
-        )
+        job = Job.of(settings)
+        recipe = job.recipe._replace(phrases=(), max_parts=0)
+        job = job._replace(recipe=recipe, prefix=f"{settings.train}/", outwait_clock=True)
         if job.ocr_cache:
             job.ocr_cache.prune(lambda digest: bool(store.labels_of([digest])))
         reader = Reader(lanes, job, wake, cluster)

@@ -70,7 +70,7 @@ def test_state_on_a_network_mount_is_refused(space, monkeypatch):
 
 def test_a_config_saved_on_windows_is_read(space):
     put(space.root / "nbwatch.toml", '\ufeffaction = "Copy"\r\nlanguage = "German"\r\n')
-    assert (space.settings.action, space.settings.language) == ("copy", "german")
+    assert (space.settings.action, space.settings.language) == ("copy", ("german",))
 
 
 def test_the_example_config_is_the_schemas_and_every_line_of_it_works(tmp_path):

@@ -164,7 +164,7 @@ async def test_a_new_language_or_pipeline_rebuilds_by_itself(space, monkeypatch)
     space.configure(language="German")
     await space.once()
     texts = [(path.parent.name, path.read_text()) for path in space.train.glob("*/*")]
-    assert_counts_equal_fresh_build(space.settings.model_file, texts, language="german")
+    assert_counts_equal_fresh_build(space.settings.model_file, texts, language=["german"])
     assert len(space.logged("rebuilding")) == 2
 
 

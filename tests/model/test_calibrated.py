@@ -97,7 +97,7 @@ def test_the_same_telling_words_count_for_less_among_unfamiliar_ones():
 def test_unseen_words_do_not_favour_the_smallest_label():
     classifier = train(WORKED_EXAMPLE)
     unseen = " ".join(f"unseen{number}" for number in range(40))
-    assert judge(classifier, unseen) == ("Auto", pytest.approx(1 / 3))
+    assert judge(classifier, unseen)[:2] == ("Auto", pytest.approx(1 / 3))
     assert judge(classifier, f"{unseen} car car car").label == "Auto"
     assert judge(classifier, f"{unseen} game game game").label == "Sports"
 

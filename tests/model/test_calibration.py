@@ -9,9 +9,10 @@ from nbwatch.model.batch import groups
 from nbwatch.model.classifier import Classifier, calibrate
 from nbwatch.model.counts import Counts
 from nbwatch.model.descent import minimise
+from nbwatch.model.examples import ListedExamples
 from nbwatch.model.leave_out import tally_left_out
 from nbwatch.model.scores import tally
-from tests.model.trees import examples_of, outcomes, read, sampler, topics, train
+from tests.model.trees import examples_of, outcomes, read, topics, train
 
 SIZES = {"a": 12, "b": 8, "c": 5}
 
@@ -29,23 +30,12 @@ def test_leaving_an_example_out_equals_removing_it(copies, entries):
     counts = Counts().changed(examples)
     own = [example for example in examples if example.label == "b"]
     for group in groups([example.document for example in own], entries):
-        left_out, leaving = tally_left_out(counts, "b", own[group], entries)
-        assert set(leaving) == {copies}
+        left_out = tally_left_out(counts, "b", own[group], entries)
         for row, example in enumerate(own[group]):
             removed = tally(counts.changed([example._replace(copies=-copies)]), [example.document])
             np.testing.assert_allclose(left_out.scores()[row], removed.scores()[0], atol=1e-3)
             assert left_out.familiarity[row] == pytest.approx(removed.familiarity[0], rel=1e-4)
             assert left_out.known_terms[row] == removed.known_terms[0]
-
-
-def test_near_copies_leave_together():
-    rng = random.Random(1)
-    tree = topics(SIZES, seed=1)
-    tree["b"] += [respelled(tree["b"][0], rng) for _ in range(4)]
-    examples = examples_of(tree)
-    own = [example for example in examples if example.label == "b"]
-    _, leaving = tally_left_out(Counts().changed(examples), "b", own, 10_000)
-    assert leaving.tolist() == [5, *[1] * 7, 5, 5, 5, 5]
 
 
 @pytest.mark.parametrize("vary", [lambda text, _: text, respelled], ids=["exact", "near"])
@@ -83,11 +73,11 @@ def test_a_history_of_edits_leaves_no_trace():
         edited = edited.changed([example])
     edited = edited.changed([example._replace(copies=-1) for example in passing])
     fresh = train(topics(SIZES, seed=1))
-    stored = json.loads(json.dumps(calibrate(edited, sampler(examples)), allow_nan=False))
+    stored = json.loads(json.dumps(calibrate(edited, ListedExamples(examples)), allow_nan=False))
     assert stored == fresh.calibration
     documents = [example.document for example in passing]
     np.testing.assert_array_equal(
-        Classifier(edited, "calibrated", stored).probabilities(documents),
+        Classifier(edited, fresh.examples, "calibrated", stored).probabilities(documents),
         fresh.probabilities(documents),
     )
 

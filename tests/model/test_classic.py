@@ -20,7 +20,7 @@ def test_reproduces_the_worked_example(text, best, expected):
     assert classifier.counts.labels == ("Auto", "Computer", "Sports")
     (joint,) = np.exp(classic.log_joint(classifier.counts, [read(text)]))
     assert joint == pytest.approx(expected, rel=1e-7)
-    assert judge(classifier, text) == (best, pytest.approx(max(expected) / sum(expected)))
+    assert judge(classifier, text)[:2] == (best, pytest.approx(max(expected) / sum(expected)))
 
 
 def test_agrees_with_scikit_learn_label_by_label():
@@ -43,13 +43,13 @@ def test_agrees_with_scikit_learn_label_by_label():
 
 def test_a_tie_goes_to_the_first_name():
     classifier = train({"b": ["red fox"], "a": ["red hen"]}, "classic")
-    assert judge(classifier, "red") == ("a", 0.5)
+    assert judge(classifier, "red")[:2] == ("a", 0.5)
 
 
 def test_a_tie_goes_to_the_higher_prior_before_the_first_name():
     # 1/3 × 2/4 for a, and 2/3 × 1/4 for b.
     classifier = train({"a": ["red fox"], "b": ["fox", "fox"]}, "classic")
-    assert judge(classifier, "red") == ("b", 0.5)
+    assert judge(classifier, "red")[:2] == ("b", 0.5)
 
 
 def test_evidence_adds_up_to_the_joint_probability():

@@ -2,11 +2,11 @@
 
 import random
 from collections import Counter
-from hashlib import sha256
 
 from nbwatch.model.classifier import Classifier, calibrate
 from nbwatch.model.counts import Counts
 from nbwatch.model.document import Example
+from nbwatch.model.examples import ListedExamples
 from nbwatch.reading.terms import count_terms
 
 SURE = 0.9
@@ -19,7 +19,7 @@ WORKED_EXAMPLE = {
 
 
 def read(text):
-    return count_terms(text, "english")
+    return count_terms(text)
 
 
 def examples_of(tree):
@@ -27,15 +27,10 @@ def examples_of(tree):
     return [Example(label, document, copies) for (label, document), copies in pairs.items()]
 
 
-def sampler(examples):
-    ordered = sorted(examples, key=lambda example: sha256(example.document).digest())
-    return lambda label, n: [example for example in ordered if example.label == label][:n]
-
-
 def train(tree, kind="calibrated"):
     examples = examples_of(tree)
-    counts = Counts().changed(examples)
-    return Classifier(counts, kind, calibrate(counts, sampler(examples)))
+    counts, listed = Counts().changed(examples), ListedExamples(examples)
+    return Classifier(counts, listed, kind, calibrate(counts, listed))
 
 
 def judge(classifier, text):

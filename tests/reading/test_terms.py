@@ -10,11 +10,13 @@ from nltk.stem.snowball import SnowballStemmer
 from nbwatch.model.batch import Batch
 from nbwatch.model.document import MAX_TERMS, hash_term
 from nbwatch.reading.stemming import stemmer
-from nbwatch.reading.terms import count_terms, spell_terms, split_words
+from nbwatch.reading.terms import count_terms, count_with_parts, spell_terms
+from nbwatch.reading.words import split_words
+from nbwatch.settings.schema import LANGUAGES
 
 
-def entries(text, language="english"):
-    batch = Batch.of([count_terms(text, language)])
+def entries(text, *languages):
+    batch = Batch.of([count_terms(text, languages)])
     return list(zip(batch.terms.tolist(), batch.counts.tolist(), strict=True))
 
 
@@ -47,12 +49,50 @@ def test_counts_stems_in_order_of_first_use():
 
 
 def test_stop_words_single_letters_and_endless_words_are_no_terms():
-    assert count_terms(f"The x of {'z' * 41} ... !", "english") == b""
+    assert count_terms(f"The x of {'z' * 41} ... !") == b""
 
 
-def test_the_language_picks_the_stemmer_and_the_stop_words():
-    assert entries("die Rechnungen und Rechnung", "german") == [(hash_term("rechnung"), 2)]
-    assert len(entries("die Rechnungen und Rechnung")) == 4
+def test_a_pinned_language_picks_the_stemmer_and_the_stop_words():
+    assert entries("Rechnungen Rechnung", "german") == [(hash_term("rechnung"), 2)]
+    assert len(entries("die Rechnungen und Rechnung", "english")) == 4
+    assert len(entries("die Rechnungen und Rechnung", "english", "french")) == 4
+
+
+SENTENCES = {
+    "arabic": "نرسل لكم الفاتورة عن الكهرباء في هذا الشهر",
+    "danish": "Kære kunde, vi sender dig regningen efter aflæsning af måleren",
+    "dutch": "Geachte heer, wij sturen u de rekeningen voor het afgelopen jaar",
+    "english": "We enclose the bills for the houses of Müller and de Vries",
+    "finnish": "Lähetämme laskun, joka on maksettava ja jota ei voi siirtää",
+    "french": "Veuillez trouver les factures pour vos commandes",
+    "german": "Wir senden Ihnen die Rechnungen für das Jahr",
+    "hungarian": "Tisztelt ügyfelünk, kérjük hogy a számlákat fizesse be",
+    "italian": "Gentile cliente, le inviamo le fatture per il servizio della casa",
+    "norwegian": "Kjære kunde, vi sender deg regningen etter avlesning av måleren",
+    "portuguese": "Prezado cliente, enviamos as faturas que não foram pagas em maio",
+    "romanian": "Vă trimitem facturile pentru luna care a trecut și vă mulțumim",
+    "russian": "Врач назначил пациенту лекарства",
+    "spanish": "Le enviamos las facturas del mes con los gastos de su casa",
+    "swedish": "Vi skickar fakturorna för året och ber dig att betala",
+}
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_a_text_follows_its_own_language(language):
+    assert entries(SENTENCES[language]) == entries(SENTENCES[language], language)
+
+
+def test_each_part_follows_its_own_language_or_else_the_one_before():
+    english, german, table = SENTENCES["english"], SENTENCES["german"], "Zahlungen Buchungen"
+    whole, parts = count_with_parts(f"{english}\f\f{german}\f{table}", (), 9)
+    expected = [(english, "english"), (german, "german"), (table, "german")]
+    assert parts == tuple(count_terms(text, [language]) for text, language in expected)
+    assert whole == b"".join(parts)
+    assert count_with_parts(f"\f{english}\f", (), 9)[1] == ()
+
+
+def test_greetings_are_no_terms():
+    assert count_terms("Sehr geehrte Damen und Herren, mit freundlichen Grüßen") == b""
 
 
 def test_a_count_never_overflows_into_its_term():
@@ -60,7 +100,7 @@ def test_a_count_never_overflows_into_its_term():
 
 
 def test_terms_are_spelled_as_first_written():
-    assert spell_terms("The running runs", "english") == {hash_term("run"): "running"}
+    assert spell_terms("The running runs") == {hash_term("run"): "running"}
 
 
 def test_skipping_the_english_stemmer_changes_no_stem():

@@ -9,6 +9,7 @@ from PIL import Image, ImageFilter, ImageMath, ImageOps
 
 from nbwatch.reading.formats.reading import Reading
 from nbwatch.reading.limits import MAX_PIXELS
+from nbwatch.reading.terms import PART_BREAK
 from nbwatch.reading.unreadable import UnreadableError
 
 OCR_PIXELS = 12_000_000  # A4 at 350 dpi; more only slows OCR down
@@ -31,7 +32,7 @@ def read(data: bytes, reading: Reading) -> Iterator[str]:
         image.seek(index)
         if image.width * image.height > MAX_PIXELS:
             raise UnreadableError("too-large", f"the image has over {MAX_PIXELS:,} pixels")
-        yield recognise(_grey(image), reading)
+        yield recognise(_grey(image), reading) + PART_BREAK
 
 
 def recognise(page: Image.Image, reading: Reading) -> str:

@@ -8,6 +8,7 @@ from pypdfium2 import PdfDocument, PdfiumError, PdfPage, raw
 
 from nbwatch.reading.formats.reading import Reading
 from nbwatch.reading.limits import MAX_PAGES
+from nbwatch.reading.terms import PART_BREAK
 from nbwatch.reading.unreadable import UnreadableError
 
 _OCR_DPI = 300
@@ -36,7 +37,7 @@ def read(data: bytes, reading: Reading) -> Iterator[str]:
                 has_text = has_text or bool(text)
             except (PdfiumError, UnreadableError) as error:
                 failure = error
-            yield text
+            yield text + PART_BREAK
     if failure and not has_text:
         raise failure
 

@@ -8,9 +8,12 @@ from nbwatch.reading.formats.identify import identify
 from nbwatch.reading.formats.plain import decode
 from nbwatch.reading.limits import MAX_CHARACTERS, MAX_DEPTH, MAX_OCR_PAGES, MAX_UNPACKED_BYTES
 from nbwatch.reading.ocr import OcrDeferredError
+from nbwatch.reading.terms import PART_BREAK
 from nbwatch.reading.unreadable import UnreadableError
 
 Ocr = Callable[[bytes], str]
+
+_BLANKS = " \t\r\n\xa0"
 
 
 class _TooDeepError(UnreadableError):
@@ -48,7 +51,7 @@ class Reading:
         try:
             self.unpack(len(data))
             with self.nested():
-                return self.text(data)
+                return PART_BREAK + self.text(data) + PART_BREAK
         except UnreadableError as error:
             if isinstance(error, _TooDeepError) or (last_of_cut_file and error.reason == "damaged"):
                 raise
@@ -78,10 +81,11 @@ class Reading:
         pieces: list[str] = []
         length = 0
         for piece in import_module(f"{__package__}.{name}").read(data, self):
-            if piece := piece.strip():
+            if piece := piece.strip(_BLANKS):
                 pieces.append(piece)
                 length += len(piece) + 1
             if length > MAX_CHARACTERS:
                 break
         # Escapes in RTF, PDF and mail can spell halves of surrogate pairs: join or drop them.
-        return "\n".join(pieces).encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
+        text = "\n".join(pieces).strip()
+        return text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")

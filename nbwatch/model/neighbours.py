@@ -1,0 +1,128 @@
+"""Finds the examples of a label that are most similar to a document.
+
+Each example has a sketch: one bit for each of its opening terms. The sketches pick a few
+candidates, and only those are compared in full. So the cost hardly grows with the tree.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nbwatch.model.batch import Batch, Floats, Integers
+from nbwatch.model.counts import Counts, weigh
+from nbwatch.model.document import LOW_BITS, Document, opening
+from nbwatch.model.examples import Examples
+
+MAX_EXAMPLES = 4096  # of one label, that are searched
+CANDIDATES = 8
+
+_SKETCH_BITS = 1024
+_SKETCHED_TERMS = 128
+_COMPARED_TERMS = 500
+_DOCUMENTS_AT_ONCE = 64
+
+Sketches = dict[str, dict[str, bytes]]
+"""By label and digest. It is a cache, which stays good when the counts change."""
+
+
+class Neighbour(NamedTuple):
+    similarity: float
+    digest: str
+
+
+class Neighbours:
+    def __init__(self, counts: Counts, examples: Examples, sketches: Sketches) -> None:
+        self.labels = counts.labels
+        self._counts = counts
+        self._examples = examples
+        self._sketches = sketches
+        self._tables: dict[str, tuple[list[str], NDArray[np.uint64]]] = {}
+
+    def of(
+        self, documents: Sequence[Document], label: str, candidates: int = CANDIDATES
+    ) -> list[list[Neighbour]]:
+        """Returns each document's closest examples under `label`, the closest first."""
+        digests, table = self._table(label)
+        found = []
+        for start in range(0, len(documents), _DOCUMENTS_AT_ONCE):
+            group = documents[start : start + _DOCUMENTS_AT_ONCE]
+            rows = _best_matches(_sketch(group), table, candidates)
+            chosen, places = np.unique(rows, return_inverse=True)
+            loaded = self._examples.documents([digests[row] for row in chosen.tolist()])
+            values = _similarities(self._counts, group, loaded, places.reshape(rows.shape))
+            for similarities, own in zip(values.tolist(), rows.tolist(), strict=True):
+                neighbours = map(Neighbour, similarities, (digests[row] for row in own))
+                found.append(sorted(neighbours, reverse=True))
+        return found
+
+    def of_examples(self, digests: Sequence[str], label: str) -> list[list[Neighbour]]:
+        """The same for some of the label's own examples, each without itself."""
+        found = self.of(self._examples.documents(digests), label, CANDIDATES + 1)
+        return [
+            [neighbour for neighbour in neighbours if neighbour.digest != digest]
+            for digest, neighbours in zip(digests, found, strict=True)
+        ]
+
+    def _table(self, label: str) -> tuple[list[str], NDArray[np.uint64]]:
+        if label not in self._tables:
+            digests = self._examples.digests(label, MAX_EXAMPLES)
+            known = self._sketches.get(label, {})
+            if new := [digest for digest in digests if digest not in known]:
+                known |= zip(new, map(bytes, _sketch(self._examples.documents(new))), strict=True)
+            sketches = self._sketches[label] = {digest: known[digest] for digest in digests}
+            table = np.frombuffer(b"".join(sketches.values()), np.uint64)
+            self._tables[label] = digests, table.reshape(len(digests), -1)
+        return self._tables[label]
+
+
+def _sketch(documents: Sequence[Document]) -> NDArray[np.uint64]:
+    batch = Batch.of([opening(document, _SKETCHED_TERMS) for document in documents])
+    bits = np.zeros((len(documents), _SKETCH_BITS), bool)
+    bits[batch.spread(np.arange(len(documents))), (batch.terms >> LOW_BITS) % _SKETCH_BITS] = True
+    return np.packbits(bits, axis=1).view(np.uint64)
+
+
+def _best_matches(queries: NDArray[np.uint64], table: NDArray[np.uint64], count: int) -> Integers:
+    """Returns for each query the rows of the table that share most bits, by Jaccard's index."""
+    if len(table) <= count:
+        return np.tile(np.arange(len(table)), (len(queries), 1))
+    shared = np.zeros((len(queries), len(table)), np.uint8)
+    for theirs, ours in zip(table.T, queries.T, strict=True):
+        shared += np.bitwise_count(ours[:, None] & theirs)
+    sizes = [np.bitwise_count(sketches).sum(axis=1, dtype=int) for sketches in (queries, table)]
+    jaccard = shared / (np.add.outer(*sizes) - shared)
+    # No two ranks are equal, so the choice does not depend on how numpy partitions.
+    ranks = np.arange(len(table)) - (jaccard * 2**20).astype(int) * len(table)
+    return np.argpartition(ranks, count, axis=1)[:, :count]
+
+
+def _similarities(
+    counts: Counts, documents: Sequence[Document], examples: Sequence[Document], pairs: Integers
+) -> Floats:
+    """`pairs` has a row of places in `examples` for each document. The result has its shape.
+
+    A similarity is the geometric mean of how much of each lies in the terms that both have. On the
+    document's side rare terms weigh more, and those that no example has weigh most.
+    """
+    ours, theirs = (
+        Batch.of([opening(d, _COMPARED_TERMS) for d in s]) for s in (documents, examples)
+    )
+    terms, columns = np.unique(ours.terms, return_inverse=True)
+    holders = np.maximum(counts.holders(terms), 1)
+    rarity = 1 + np.log((counts.per_label("examples").sum() + 1) / (holders + 1))
+    our_shares = np.zeros((len(documents), len(terms) + 1))  # the last is for all other terms
+    owners = ours.spread(np.arange(len(documents)))
+    our_shares[owners, columns] = _shares(ours, weigh(ours) * rarity[columns])
+
+    places = terms.searchsorted(theirs.terms).clip(max=len(terms) - 1)
+    places[terms[places] != theirs.terms] = len(terms)
+    entries, paired = theirs.select(pairs.ravel())
+    shares = our_shares[paired.spread(np.arange(pairs.size) // pairs.shape[1]), places[entries]]
+    their_shares = _shares(theirs, weigh(theirs).astype(float))[entries] * (shares > 0)
+    return np.sqrt(paired.sum(shares) * paired.sum(their_shares)).reshape(pairs.shape).clip(max=1)
+
+
+def _shares(batch: Batch, weights: Floats) -> Floats:
+    return weights**2 / batch.spread(batch.sum(weights**2))
