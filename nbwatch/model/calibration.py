@@ -70,8 +70,9 @@ def calibrate(counts: Counts, examples: Examples) -> Calibration:
     blend = fit(trials.scores, trials.truth, originals)
 
     recognised = blend.scores(trials.scores, originals).argmax(axis=1) == trials.truth
-    at_home = np.bincount(trials.truth, recognised, labels)
-    scattered = (sizes >= _FEWEST_TO_SCATTER) & (at_home < _LEAST_AT_HOME * sizes)
+    at_home = np.bincount(trials.truth, recognised, labels) / np.maximum(sizes, 1)
+    least = min(_LEAST_AT_HOME, np.median(at_home[sizes > 0]) / 2)  # where all are hard, none is
+    scattered = (sizes >= _FEWEST_TO_SCATTER) & (at_home < least)
     lower_quartiles, medians = _resemblances(counts, examples)
     return {
         "labels": list(counts.labels),

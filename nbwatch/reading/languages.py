@@ -9,7 +9,7 @@ from typing import NamedTuple
 from nbwatch.reading.words import split_words
 
 _OPENING_WORDS = 400
-_MAX_LETTER_CLUES = 3  # one foreign name must not outweigh a text's function words
+_MAX_LETTERS = 4  # each is half a clue: a foreign name must not outweigh a function word
 _HEAD_START = 1.5  # so one clue alone, such as the "de" of a name, changes nothing
 
 
@@ -36,7 +36,7 @@ def detect(words: Sequence[str], choices: Sequence[str], usual: str) -> str:
 
     def clues(name: str) -> float:
         language = languages()[name]
-        by_letters = min(len(letters & language.letters), _MAX_LETTER_CLUES) if letters else 0
+        by_letters = min(len(letters & language.letters), _MAX_LETTERS) / 2 if letters else 0
         return len(stop_words & language.stop_words) + by_letters + _HEAD_START * (name == usual)
 
     return max(choices, key=clues)

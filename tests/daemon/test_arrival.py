@@ -63,7 +63,8 @@ async def test_a_file_reopened_for_each_page_is_taken_whole(space, started_mid_w
     assert files_in(space.inbox) == ["scan.txt"]
     space.configure(settle_seconds=0.05)
     await space.once()
-    assert (space.sorted / "bills/scan.txt").read_text() == "".join(pages)
+    row = space.rows()[-1]
+    assert (row.label, (space.root / row.destination).read_text()) == ("bills", "".join(pages))
 
 
 async def test_a_file_open_for_writing_waits_however_quiet_it_is(space):

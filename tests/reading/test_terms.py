@@ -82,6 +82,11 @@ def test_a_text_follows_its_own_language(language):
     assert entries(SENTENCES[language]) == entries(SENTENCES[language], language)
 
 
+def test_foreign_names_do_not_change_the_language():
+    text = "Patients of the Café Müller, Köln"
+    assert entries(text) == entries(text, "english")
+
+
 def test_each_part_follows_its_own_language_or_else_the_one_before():
     english, german, table = SENTENCES["english"], SENTENCES["german"], "Zahlungen Buchungen"
     whole, parts = count_with_parts(f"{english}\f\f{german}\f{table}", (), 9)
