@@ -65,8 +65,8 @@ def spin(condition, pause=0.0003):
 class Workspace:
     """A copy of a labelled tree, with default settings."""
 
-    def __init__(self, root, data):
-        self.root, self.data = root, data
+    def __init__(self, root, data, program):
+        self.root, self.data, self.program = root, data, program
         self.process = None
         shutil.copytree(data / "train", root / "train")
         (root / "inbox").mkdir()
@@ -76,7 +76,7 @@ class Workspace:
         time.sleep(3)  # a tree that has only just been written is given time to settle
 
     def command(self, *arguments):
-        return [*NBWATCH, *arguments, "--root", self.root]
+        return [*self.program, *arguments, "--root", self.root]
 
     def report(self):
         with suppress(FileNotFoundError):
@@ -148,6 +148,6 @@ class Workspace:
 
 
 @contextmanager
-def workspace(data):
+def workspace(data, program=NBWATCH):
     with tempfile.TemporaryDirectory(prefix="nbwatch-benchmark-") as root:
-        yield Workspace(Path(root), data)
+        yield Workspace(Path(root), data, program)

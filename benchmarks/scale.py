@@ -10,7 +10,9 @@ import click
 
 from benchmarks import probes
 from benchmarks.harness import NBWATCH, print_table, run, timed, workspace
-from nbwatch.store.ledger import Entry, Ledger
+from nbwatch.settings.load import load
+from nbwatch.store.records import Entry
+from nbwatch.store.store import Store
 from tests.reading.makers import pdf
 
 FOLDER = click.Path(exists=True, path_type=Path, resolve_path=True)
@@ -72,19 +74,13 @@ def over_time(data, minutes):
 def commands(data):
     with workspace(data) as space:
         run(*space.command("run", "--once"))
-        with Ledger(str(space.root / ".nbwatch/ledger.sqlite")) as ledger:
-            ledger.record(
-                Entry(
-                    "2027-01-01T00:00:00Z",
-                    "sorted",
-                    f"{n}.pdf",
-                    "a",
-                    1,
-                    "sure",
-                    f"sorted/a/{n}.pdf",
-                )
+        with Store(load(str(space.root))) as store:
+            when = "2027-01-01T00:00:00Z"
+            entries = [
+                Entry(when, "sorted", f"{n}.pdf", "a", 1, "sure", f"sorted/a/{n}.pdf")
                 for n in range(10**6)
-            )
+            ]
+            store.ledger.record(entries, queue_rows=False)
         few, pdfs = with_few_files(data, space.root / "few"), as_pdfs(data, space.root / "pdfs")
         batches = {
             "batch, a tree of 30 files and 30 to classify": (few / "train", few / "test"),

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from nbwatch.fs import mounts
+
 pytest.register_assert_rewrite("tests.support")
 
 from tests.support import Space  # noqa: E402
@@ -29,6 +31,14 @@ def empty_space(tmp_path):
 def space(empty_space):
     empty_space.teach("bills", "medical")
     return empty_space
+
+
+@pytest.fixture
+def pretend_mount(monkeypatch):
+    """Has this process take a folder for a mount of some type."""
+    table = dict(mounts.mount_table())
+    monkeypatch.setattr(type(mounts.mount_table), "__call__", lambda _: table)
+    return lambda folder, kind: table.update({str(folder): kind})
 
 
 @pytest.fixture

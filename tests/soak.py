@@ -17,7 +17,7 @@ from pathlib import Path
 
 import click
 
-from nbwatch.store.ledger import Ledger
+from nbwatch.store.store import Store
 from tests.support import GIBBERISH, TOPICS, Space, files_in, letter, put, wait_for
 
 LABELS = sorted(TOPICS)
@@ -120,8 +120,8 @@ def _until_a_random_moment(space, chance):
 def _is_delivering(space):
     if not os.path.exists(space.state / "report.json") and not space.output.exists():
         return False
-    with Ledger(str(space.state / "ledger.sqlite")) as ledger:
-        return bool(ledger.intents("filing"))
+    with Store(space.settings).ledger as ledger:
+        return bool(ledger.journal_names() or ledger.queued(1, has_row=False))
 
 
 @click.command(help=__doc__)

@@ -15,6 +15,8 @@ import anyio
 import numpy as np
 
 from nbwatch.daemon.serve import serve
+from nbwatch.filing.output import read_rows
+from nbwatch.fs.paths import Paths
 from nbwatch.model.cells import terms_of
 from nbwatch.model.counts import Counts
 from nbwatch.model.document import Example
@@ -22,11 +24,9 @@ from nbwatch.reading.terms import count_terms
 from nbwatch.service.logs import open_log
 from nbwatch.service.systemd import Notifier
 from nbwatch.settings.load import load
-from nbwatch.sorting.output import read_rows
-from nbwatch.status import gather_status
-from nbwatch.store.examples import ExampleStore
-from nbwatch.store.ledger import Ledger
-from nbwatch.store.sums import Sums
+from nbwatch.store.counts import StoredCounts
+from nbwatch.store.store import Store
+from nbwatch.workspace.status import gather_status
 
 REPO = Path(__file__).parents[1]
 SHARED = REPO.parent / "shared"
@@ -88,11 +88,14 @@ def nbwatch(*arguments, status=0, **options):
     return done
 
 
-def assert_counts_equal_fresh_build(model_file, files, *, language=(), low_memory=False):
+def assert_counts_equal_fresh_build(settings, files, *, language=(), low_memory=False):
     """`files` gives each example's label and text. The oracle shares no code with the store."""
     examples = [Example(label, count_terms(text, language)) for label, text in files]
     fresh = Counts().changed([example for example in examples if example.document])
-    with ExampleStore(model_file) as store, Sums(store, low_memory=low_memory).current() as counts:
+    with (
+        Store(settings) as store,
+        StoredCounts(store.examples, low_memory=low_memory).current() as counts,
+    ):
         assert counts.labels == fresh.labels
         assert counts.vocabulary == fresh.vocabulary
         for total in ("examples", "occurrences", "weight"):
@@ -117,7 +120,7 @@ class Space:
     def configure(self, tables="", **values):
         self.values |= values
         lines = [f"{key} = {json.dumps(value)}\n" for key, value in self.values.items()]
-        (self.root / "nbwatch.toml").write_text("".join(lines) + tables)
+        put(self.root / "nbwatch.toml", "".join(lines) + tables).chmod(0o644)
 
     @property
     def settings(self):
@@ -140,11 +143,11 @@ class Space:
         return outside.rename(self.inbox / name)
 
     def rows(self):
-        return list(read_rows(str(self.output)))
+        with Paths() as paths:
+            return list(read_rows(paths, str(self.output)))
 
     async def until_rows(self, count):
-        """Rows are written just before the ledger is, so wait for both."""
-        await until(lambda: len(self.rows()) >= count and self._nothing_in_transit())
+        await until(lambda: len(self.rows()) >= count)
         rows = self.rows()
         assert len(rows) == count
         return rows
@@ -176,7 +179,7 @@ class Space:
     def assert_model_is_of_tree(self):
         files = [(path.split("/")[0], self.train / path) for path in files_in(self.train)]
         texts = [(label, path.read_text()) for label, path in files]
-        assert_counts_equal_fresh_build(self.settings.model_file, texts)
+        assert_counts_equal_fresh_build(self.settings, texts)
 
     async def once(self):
         await serve(self.settings, open_log("json", stream=self.stream), Notifier(), once=True)
@@ -199,7 +202,3 @@ class Space:
             wait_for(lambda: not ready or daemon.poll() is not None or self.status()["ready"])
             assert daemon.poll() is None, (self.root / "daemon.log").read_text()
             yield daemon
-
-    def _nothing_in_transit(self):
-        with Ledger(self.settings.ledger_file) as ledger:
-            return not ledger.intents("filing")

@@ -34,7 +34,7 @@ def test_a_released_workspace_still_works(empty_space, release):
 
 def test_a_ledger_from_a_newer_release_is_left_alone(space):
     space.run("run", "--once")
-    with closing(sqlite3.connect(space.settings.ledger_file)) as ledger:
+    with closing(sqlite3.connect(space.state / "ledger.sqlite")) as ledger:
         ledger.execute("PRAGMA user_version = 99")
     assert "newer nbwatch" in space.run("run", status=1).stderr
     assert not list(space.state.glob("*.damaged"))

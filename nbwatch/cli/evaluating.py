@@ -1,13 +1,12 @@
 """`evaluate`."""
 
-from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 import click
 
+from nbwatch.cli.options import Location, json_option, location_options
 from nbwatch.cli.terminal import complain, counted, progress_bar, say, say_json, say_table
-from nbwatch.cli.workspace import Workspace, json_option, open_model, workspace_options
-from nbwatch.errors import SettingsError
+from nbwatch.insight import tables
 
 if TYPE_CHECKING:
     from nbwatch.insight.assessment import Assessment
@@ -17,46 +16,27 @@ _SHOWN = 15
 
 
 @click.command()
-@workspace_options
+@location_options
 @click.option("--html", type=click.Path(dir_okay=False), help="Also write a page with charts.")
 @click.option("--compare", is_flag=True, help="Add scikit-learn's models, on the same folds.")
 @json_option
-def evaluate(workspace: Workspace, html: str | None, compare: bool, as_json: bool) -> None:
+def evaluate(location: Location, html: str | None, compare: bool, as_json: bool) -> None:
     """Cross-validate the model on your own training tree."""
-    if compare and find_spec("sklearn") is None:
-        raise SettingsError(
-            "--compare needs scikit-learn: install nbwatch with its [compare] extra"
-        )
-    model = open_model(workspace.settings(), few_files=True)
-
-    from nbwatch.insight.assessment import assess, words_by_label
-
+    workspace = location.open()
     with progress_bar("Evaluating") as progress:
-        assessment = assess(model.judge, progress)
-    if compare:
-        from nbwatch.insight import comparison
-
-        with progress_bar("Comparing", fewest=1) as progress:
-            for done, contender in enumerate(comparison.compare(assessment), 1):
-                assessment.comparison.append(contender)
-                progress(done, comparison.CONTENDERS - done)
+        assessment = workspace.evaluate(progress, compare=compare)
     if as_json:
         say_json(assessment.as_json())
     else:
         _say_assessment(assessment)
     if html:
-        from nbwatch.insight.page import render_page
-
-        page = render_page(assessment, words_by_label(assessment, model.judge, model.lanes))
+        page = workspace.evaluation_page(assessment)
         with open(html, "w", encoding="utf-8") as file:
             file.write(page)
         complain(f"wrote {html}")
 
 
 def _say_assessment(assessment: "Assessment") -> None:
-    from nbwatch.insight import tables
-    from nbwatch.insight.assessment import ENOUGH_EXAMPLES
-
     examples, folds = (
         counted(len(assessment.paths), "example"),
         counted(len(assessment.folds), "fold"),
@@ -74,7 +54,7 @@ def _say_assessment(assessment: "Assessment") -> None:
         say(f"  {', '.join(assessment.scattered)}")
         say(f"  {tables.SCATTERED}")
     if few := assessment.too_few():
-        _heading(f"Labels with too few examples (under {ENOUGH_EXAMPLES})")
+        _heading(f"Labels with too few examples (under {tables.ENOUGH_EXAMPLES})")
         say(f"  {', '.join(few)}")
         say(f"  {tables.SMALL_LABELS}")
     if suspects := len(misfiled := tables.misfiled_table(assessment)) - 1:

@@ -40,6 +40,7 @@ class _Commands(click.Group):
         reviewing.undo,
         reviewing.confirm,
         reviewing.retry,
+        reviewing.dismiss,
         classifying.classify,
         classifying.explain,
         classifying.text,

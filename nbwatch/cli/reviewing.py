@@ -1,20 +1,18 @@
-"""`history`, `undo`, `confirm` and `retry`."""
+"""`history`, `undo`, `confirm`, `retry` and `dismiss`."""
 
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from nbwatch.cli.terminal import complain, counted, percent, say, say_json, say_table
-from nbwatch.cli.workspace import Workspace, json_option, open_ledger, open_model, workspace_options
+from nbwatch.cli.options import Location, json_option, location_options
+from nbwatch.cli.terminal import complain, counted, percent, progress_bar, say, say_json, say_table
 from nbwatch.errors import NbwatchError, describe
 
 if TYPE_CHECKING:
-    from nbwatch.sorting.journal import Outcome
-    from nbwatch.sorting.review import Review
-    from nbwatch.store.ledger import Filed
+    from nbwatch.filing.bookkeeping import Outcome
 
 _EVENTS = ("sorted", "retried", "undone", "moved", "corrected", "confirmed", "withdrawn")
 _DATES = ("%Y-%m-%d", "%Y-%m-%d %H:%M", "%Y-%m-%dT%H:%M:%S")
@@ -22,7 +20,7 @@ _DATES = ("%Y-%m-%d", "%Y-%m-%d %H:%M", "%Y-%m-%dT%H:%M:%S")
 
 @click.command()
 @click.argument("name", required=False, default="")
-@workspace_options
+@location_options
 @click.option("-n", "--limit", default=20, type=click.IntRange(0), help="How many; 0 for all.")
 @click.option("--label", help="Only this label.")
 @click.option("--status", type=click.Choice(["sure", "unsure", "unreadable"], case_sensitive=False))
@@ -30,7 +28,7 @@ _DATES = ("%Y-%m-%d", "%Y-%m-%d %H:%M", "%Y-%m-%dT%H:%M:%S")
 @click.option("--since", type=click.DateTime(_DATES), metavar="DATE", help="YYYY-MM-DD [HH:MM]")
 @json_option
 def history(
-    workspace: Workspace, name: str, limit: int, since: datetime | None, as_json: bool, **equal: str
+    location: Location, name: str, limit: int, since: datetime | None, as_json: bool, **equal: str
 ) -> None:
     """List recent decisions and corrections, oldest first.
 
@@ -38,7 +36,7 @@ def history(
     """
     start = since.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%S") if since else ""
     wanted = {column: value for column, value in equal.items() if value is not None}
-    entries = open_ledger(workspace.settings()).history(limit or -1, start, name, **wanted)
+    entries = location.open().history(limit or -1, start, name, **wanted)
     if as_json:
         for entry in entries:
             say_json(entry._asdict())
@@ -66,93 +64,76 @@ def say_entries(entries: Iterable[dict[str, Any]], indent: int = 0) -> None:
 
 @click.command()
 @click.argument("files", metavar="[N | FILE...]", nargs=-1, type=click.Path(readable=False))
-@workspace_options
+@location_options
 @click.option("-n", "--last", type=click.IntRange(1), metavar="N", help="The last N files.")
-def undo(workspace: Workspace, files: tuple[str, ...], last: int | None) -> None:
+def undo(location: Location, files: tuple[str, ...], last: int | None) -> None:
     """Put filed documents back in the inbox, where they are then left alone.
 
     Takes the last one, the last N, or those named by their path or the name they arrived with.
     """
-    from nbwatch.sorting.review import Review
-
     if files and last:
         raise click.UsageError("give --last or files, not both")
-    settings = workspace.settings()
-    review = Review(settings, ledger := open_ledger(settings))
+    workspace = location.open()
     if len(files) == 1 and files[0].isdecimal() and len(files[0]) < 10:
         # A number that is also a file's name means that file: the smaller thing to undo.
-        files, last = (files, None) if ledger.latest_named(files[0]) else ((), int(files[0]))
-    documents = _find(review, files) if files else review.latest(1 if last is None else last)
+        files, last = (files, None) if workspace.has_arrived(files[0]) else ((), int(files[0]))
+    documents = workspace.find(files) if files else workspace.latest(1 if last is None else last)
     if not documents:
         raise NbwatchError("there is nothing to undo")
-    _report(review.undo(documents), settings.place)
+    _report(workspace.undo(documents), workspace.settings.place)
     complain("what is put back stays in the inbox until you move, rename or change it")
 
 
 @click.command()
 @click.argument("files", metavar="[FILE]...", nargs=-1, type=click.Path(readable=False))
-@workspace_options
+@location_options
 @click.option("--label", help="Under this label, moving the files there.")
 @click.option("--tidied", is_flag=True, help="All that were moved in bulk, and so not learned.")
-def confirm(workspace: Workspace, files: tuple[str, ...], label: str | None, tidied: bool) -> None:
+def confirm(location: Location, files: tuple[str, ...], label: str | None, tidied: bool) -> None:
     """Make filed documents, or whole folders of them, examples.
 
     A file in unsure/ is moved to its best guess first.
     """
-    from nbwatch.settings.values import is_label
-    from nbwatch.sorting.review import Review
-    from nbwatch.watching.folders import labels_of_examples
-
     if not files and not tidied:
         raise click.UsageError("name some files, or give --tidied")
-    settings = workspace.settings()
-    if label is not None and not (is_label(label) and settings.label_of(f"{label}/file") == label):
-        raise click.UsageError(
-            f'"{label}" cannot be a label when label_depth is {settings.label_depth}'
-        )
-    review = Review(settings, ledger := open_ledger(settings))
-    labels = set(labels_of_examples(settings))
-    for document in _find(review, files) + (ledger.tidied() if tidied else []):
-        entry = review.confirm(document, label or "")
-        new = "" if entry.label in labels else ", a new label"
+    if label == "":
+        raise click.UsageError("--label needs a name")
+    workspace = location.open()
+    documents = dict.fromkeys(workspace.find(files) + (workspace.tidied() if tidied else []))
+    for document, entry, is_new_label in workspace.confirm(list(documents), label or ""):
+        new = ", a new label" if is_new_label else ""
         say(f"{document.place} is now an example of {entry.label}{new}: {entry.destination}")
 
 
 @click.command()
-@workspace_options
-def retry(workspace: Workspace) -> None:
+@location_options
+def retry(location: Location) -> None:
     """Reconsider unsure/ with what has been learned since, and file what is now sure."""
-    settings = workspace.settings()
-    model = open_model(settings)
-
-    from nbwatch.reading.files import Job
-    from nbwatch.reading.reader import Reader
-    from nbwatch.service.logs import open_log
-    from nbwatch.sorting.hook import Hook
-    from nbwatch.sorting.review import Review
-
-    hook = Hook(settings, open_log(settings.log_format))
-    review = Review(settings, open_ledger(settings), hook.add)
-    reader = Reader(model.lanes, Job.of(settings)._replace(follow_links=False))
-    outcomes = review.retry(reader, model.judge)
-    while hook.queue:
-        hook.step()
-    _report(outcomes, settings.place)
-    say(f"Filed {counted(len(outcomes), 'file')}; {len(review.in_unsure())} still unsure.")
+    workspace = location.open()
+    with progress_bar("Learning") as progress:
+        outcomes = workspace.retry(progress)
+    _report(outcomes, workspace.settings.place)
+    say(f"Filed {counted(len(outcomes), 'file')}; {len(workspace.unsure())} still unsure.")
 
 
-def _find(review: "Review", names: Sequence[str]) -> list["Filed"]:
-    return list(
-        {document.id: document for name in names for document in review.find(name)}.values()
-    )
+@click.command()
+@click.argument("what", type=click.Choice(["mounts", "lost-ledger"]))
+@location_options
+def dismiss(location: Location, what: str) -> None:
+    """Accept what `status` warns of: mounts that are gone for good, or a ledger that was lost."""
+    workspace = location.open()
+    if what == "lost-ledger":
+        workspace.dismiss_lost_ledger()
+    for point in workspace.dismiss_mounts() if what == "mounts" else ():
+        say(f"{point} now counts as an ordinary folder")
 
 
 def _report(outcomes: list["Outcome"], place: Callable[[str], str]) -> None:
     for outcome in outcomes:
-        source = place(outcome.intent.transfer.source)
+        source = place(outcome.action.transfer.source)
         if outcome.error:
             complain(f"{source} was not moved: {describe(outcome.error)}")
         else:
-            say(f"{source} -> {outcome.intent.entry.destination}")
+            say(f"{source} -> {outcome.action.entry.destination}")
     if any(outcome.error for outcome in outcomes):
         sys.exit(1)

@@ -1,63 +1,43 @@
 """`run` and `batch`."""
 
 from collections import Counter
-from typing import TYPE_CHECKING
 
 import click
 
+from nbwatch.cli.options import Location, location_options
 from nbwatch.cli.terminal import complain, counted, progress_bar
-from nbwatch.cli.workspace import (
-    Workspace,
-    open_ledger,
-    open_model,
-    workspace_options,
-)
-
-if TYPE_CHECKING:
-    from nbwatch.settings.schema import Settings
 
 _FOLDER = click.Path(file_okay=False, readable=False)
 
 
 @click.command()
-@workspace_options
+@location_options
 @click.option("--once", is_flag=True, help="Update the model, handle the inbox and exit.")
 @click.option("--dry-run", is_flag=True, help="With --once: print the rows, and move nothing.")
-def run(workspace: Workspace, once: bool, dry_run: bool) -> None:
+def run(location: Location, once: bool, dry_run: bool) -> None:
     """Watch the training tree and the inbox, and sort what arrives.
 
     SIGTERM or Ctrl-C stops it. SIGHUP rereads the config.
     """
     if dry_run and not once:
         raise click.UsageError("--dry-run goes with --once")
-    settings = workspace.settings()
     if dry_run:
-        _preview(settings)
+        _preview(location)
         return
 
     from nbwatch.daemon.process import Daemon
 
-    Daemon(settings, workspace.settings, once=once).run()
+    Daemon(location.settings(), location.settings, once=once).run()
 
 
-def _preview(settings: "Settings") -> None:
-    from nbwatch.reading.files import Job
-    from nbwatch.reading.reader import Reader
-    from nbwatch.settings.load import require_folder
-    from nbwatch.sorting.backlog import backlog
-    from nbwatch.sorting.output import format_row
-    from nbwatch.sorting.preview import preview
-    from nbwatch.watching.settling import READY
+def _preview(location: Location) -> None:
+    from nbwatch.filing.output import format_row
 
-    require_folder("inbox", settings.inbox)
-    model, ledger = open_model(settings), open_ledger(settings)
-    waiting = backlog(settings, ledger)
-    for file, why in waiting.items():
-        if why != READY:
-            complain(f"{file} would stay: {why}")
-    reader = Reader(model.lanes, Job.of(settings)._replace(follow_links=False))
-    files = [file for file, why in waiting.items() if why == READY]
-    for entry in preview(model.judge, reader, ledger, files):
+    with progress_bar("Learning") as progress:
+        entries, staying = location.open().preview(progress)
+    for file, why in staying.items():
+        complain(f"{file} would stay: {why}")
+    for entry in entries:
         click.echo(format_row(entry), nl=False)
 
 
@@ -75,7 +55,7 @@ def batch(train: str, test: str, out: str, details: bool, force: bool, **options
 
     TRAIN holds a folder of examples for each label. Nothing is moved, and no state is left.
     """
-    from nbwatch.batch import run_batch
+    from nbwatch.workspace.batch import run_batch
 
     with progress_bar("Reading") as progress:
         decisions = run_batch(train, test, out, options, progress, details=details, force=force)

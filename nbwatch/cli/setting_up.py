@@ -2,12 +2,18 @@
 
 import os
 import sys
+import tempfile
+from pathlib import Path
 
 import click
 
+from nbwatch.cli.options import Location, location_options
 from nbwatch.cli.terminal import percent, say, say_table
-from nbwatch.cli.workspace import Workspace, workspace_options
 from nbwatch.errors import SettingsError
+from nbwatch.settings.example import example_config, write_example
+from nbwatch.settings.schema import CONFIG_NAME
+
+_UNITS = Path(__file__).parents[1] / "service/units"
 
 
 @click.command()
@@ -17,8 +23,6 @@ def demo(folder: str | None) -> None:
 
     With DIR, which must be new or empty, the workspace is kept there.
     """
-    import tempfile
-
     from nbwatch.demo.show import show
 
     if folder and os.path.isdir(folder) and os.listdir(folder):
@@ -39,41 +43,28 @@ def demo(folder: str | None) -> None:
 
 
 @click.command()
-@workspace_options
-def init(workspace: Workspace) -> None:
+@location_options
+def init(location: Location) -> None:
     """Make the folders and a commented nbwatch.toml. Nothing is overwritten."""
-    from nbwatch.settings.example import example_config
-    from nbwatch.settings.schema import CONFIG_NAME
-    from nbwatch.sorting.transfer import make_folder
-
-    config = workspace.config or os.path.join(workspace.root or ".", CONFIG_NAME)
+    config = location.config or os.path.join(location.root or ".", CONFIG_NAME)
     if not os.path.lexists(config):
-        os.makedirs(os.path.dirname(config) or ".", exist_ok=True)
-        root = os.path.abspath(workspace.root or ".") if workspace.config else None
-        with open(config, "x", encoding="utf-8") as file:
-            file.write(example_config(root))
+        write_example(config, os.path.abspath(location.root or ".") if location.config else None)
         say(f"Made {config}")
-    settings = workspace.settings()
-    os.makedirs(settings.root, exist_ok=True)
-    for folder in (settings.train, settings.inbox, settings.sorted, settings.unsure):
-        if not os.path.isdir(folder):
-            make_folder(folder)
-            say(f"Made {folder}/")
-    say(f"Next, put some examples of each label in {settings.train}/LABEL/ and start nbwatch.")
+    workspace = location.open()
+    for folder in workspace.make_folders():
+        say(f"Made {folder}/")
+    train = workspace.settings.train
+    say(f"Next, put some examples of each label in {train}/LABEL/ and start nbwatch.")
 
 
 @click.command()
 @click.argument("name", type=click.Choice(["config", "system-unit", "user-unit"]))
 def template(name: str) -> None:
     """Print the example config, or a systemd unit that starts this installation."""
-    from importlib.resources import files
-
-    from nbwatch.settings.example import example_config
-
     if name == "config":
         click.echo(example_config(), nl=False)
         return
-    unit = files("nbwatch.service").joinpath("units", f"{name}.service").read_text("utf-8")
+    unit = (_UNITS / f"{name}.service").read_text("utf-8")
     python = sys.executable.replace("\\", "\\\\").replace('"', '\\"').replace("%", "%%")
     before, _, rest = unit.partition("\nExecStart=")
     click.echo(f'{before}\nExecStart="{python}" -P -m nbwatch {rest.partition(" ")[2]}', nl=False)

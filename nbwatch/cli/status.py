@@ -4,22 +4,20 @@ from typing import Any
 
 import click
 
+from nbwatch.cli.options import Location, json_option, location_options
 from nbwatch.cli.reviewing import say_entries
 from nbwatch.cli.terminal import counted, say, say_json, say_table
-from nbwatch.cli.workspace import Workspace, json_option, workspace_options
 
 _SHOWN = 10
 
 
 @click.command()
-@workspace_options
+@location_options
 @json_option
-def status(workspace: Workspace, as_json: bool) -> None:
+def status(location: Location, as_json: bool) -> None:
     """Show whether it is working, what is waiting, and what needs you."""
-    from nbwatch.status import gather_status
-
-    settings = workspace.settings()
-    facts = gather_status(settings)
+    workspace = location.open()
+    settings, facts = workspace.settings, workspace.status()
     if as_json:
         say_json(facts)
         return

@@ -1,1 +1,1 @@
-"""The daemon: its lock, its wiring, its task group and its signals."""
+"""The daemon: its signals, its locks, and the one `run` that lists its tasks."""

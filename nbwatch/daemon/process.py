@@ -1,18 +1,20 @@
-"""The daemon as a process: signals stop it or reload its config."""
+"""The daemon as a process: signals stop it or reload its config. Either is a cancellation."""
 
 import os
 import signal
 import sys
 import threading
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import Callable
 
 import anyio
+from anyio import to_thread
 
 from nbwatch.daemon.serve import check_workspace, serve
 from nbwatch.errors import NbwatchError, SettingsError
-from nbwatch.service.linux import share_one_heap
-from nbwatch.service.logs import Log, open_log
+from nbwatch.flows.streams import flow
+from nbwatch.fs.linux import share_one_heap
+from nbwatch.service.logs import open_log
 from nbwatch.service.systemd import Notifier
 from nbwatch.settings.schema import Settings
 
@@ -26,8 +28,7 @@ class Daemon:
         self._reload = reload
         self._once = once
         self._notifier = Notifier()
-        self._log: Log = open_log(settings.log_format)
-        self._next: Settings | None = None
+        self._log = open_log(settings.log_format)
 
     def run(self) -> None:
         share_one_heap()
@@ -35,56 +36,63 @@ class Daemon:
         anyio.run(self._run)
 
     async def _run(self) -> None:
-        previous = None
-        with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, signal.SIGHUP) as signals:
-            while True:
-                error = await self._serve_until_signal(signals)
-                if isinstance(error, SettingsError) and previous:
-                    self._log.error("reload_refused", problem=str(error))
-                    self._settings, previous = previous, None
-                elif error:
-                    raise error
-                elif self._next:
-                    previous, self._settings, self._next = self._settings, self._next, None
-                    self._log = open_log(self._settings.log_format)
-                    self._log.info("reloaded")
-                else:
-                    self._log.info("stopped")
-                    return
+        """Nothing else shares the task that waits for a stop, so nothing can keep it waiting."""
+        with (
+            anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT) as stops,
+            anyio.open_signal_receiver(signal.SIGHUP) as self._hangups,
+            anyio.CancelScope() as everything,
+        ):
 
-    async def _serve_until_signal(self, signals: AsyncIterator[signal.Signals]) -> Exception | None:
-        async with anyio.create_task_group() as group:
-            group.start_soon(self._handle, signals, group.cancel_scope)
-            try:
-                await serve(self._settings, self._log, self._notifier, once=self._once)
-            except Exception as error:
-                return error
-            finally:
-                group.cancel_scope.cancel()
-        return None
-
-    async def _handle(
-        self, signals: AsyncIterator[signal.Signals], scope: anyio.CancelScope
-    ) -> None:
-        async for number in signals:
-            if number != signal.SIGHUP:
+            async def wait_for_stop() -> None:
+                await anext(stops)
                 self._notifier.send(STOPPING=1)
                 _exit_at_the_latest(_STOP_SECONDS)
-            elif not self._accept_reload():
-                continue
-            scope.cancel()
-            return
+                everything.cancel()
 
-    def _accept_reload(self) -> bool:
-        try:
-            settings = self._reload()
-            check_workspace(settings)
-        except (NbwatchError, OSError) as error:
-            self._log.error("reload_refused", problem=str(error))
-            return False
-        self._notifier.send(RELOADING=1, MONOTONIC_USEC=time.monotonic_ns() // 1000)
-        self._next = settings
-        return True
+            async with flow() as tasks:
+                tasks.beside(wait_for_stop)
+                await self._serve_and_reload()
+        self._log.info("stopped")
+
+    async def _serve_and_reload(self) -> None:
+        """Settings that turn out not to work give way to the ones before."""
+        settings, previous = self._settings, None
+        while True:
+            try:
+                if not (new := await self._serve_until_reload(settings)):
+                    return
+                settings, previous = new, settings
+                self._log = open_log(settings.log_format)
+                self._log.info("reloaded")
+            except SettingsError as error:
+                if not previous:
+                    raise
+                self._log.error("reload_refused", problem=str(error))
+                settings, previous = previous, None
+
+    async def _serve_until_reload(self, settings: Settings) -> Settings | None:
+        new = None
+
+        async def wait_for_reload() -> None:
+            nonlocal new
+            async for _ in self._hangups:
+                try:
+                    new = await to_thread.run_sync(self._read_settings, abandon_on_cancel=True)
+                except (NbwatchError, OSError) as error:
+                    self._log.error("reload_refused", problem=str(error))
+                else:
+                    self._notifier.send(RELOADING=1, MONOTONIC_USEC=time.monotonic_ns() // 1000)
+                    serving.cancel()
+
+        with anyio.CancelScope() as serving:
+            async with flow() as tasks:
+                tasks.beside(wait_for_reload)
+                await serve(settings, self._log, self._notifier, once=self._once)
+        return new
+
+    def _read_settings(self) -> Settings:
+        check_workspace(settings := self._reload())
+        return settings
 
 
 def _exit_at_the_latest(seconds: float) -> None:

@@ -3,120 +3,98 @@
 import os
 import time
 from contextlib import suppress
-from itertools import islice
+from typing import TYPE_CHECKING
 
-from nbwatch.daemon.parts import Parts
-from nbwatch.daemon.state import StateGuard
-from nbwatch.service.linux import release_memory
-from nbwatch.service.mounts import is_local
+import anyio
+
+from nbwatch.flows.board import Snapshot
+from nbwatch.flows.context import Context, Work
+from nbwatch.fs.mounts import is_local
 from nbwatch.service.systemd import Notifier
-from nbwatch.store.report import MAX_LISTED, Report, fingerprint, write_report
+from nbwatch.store.report import Report, fingerprint, write_report
+
+if TYPE_CHECKING:
+    from nbwatch.service.metrics import Metrics
 
 _THROTTLE_SECONDS = 0.05
-_TICK_SECONDS = 1
-_RELEASE_SECONDS = 3
+_TICK_SECONDS = 2
 _STALLED_SECONDS = 30
 _START_EXTENSION_USEC = 15 * 60 * 10**6  # longer than any one file may take
 
 
 class Reporter:
-    def __init__(self, parts: Parts, notifier: Notifier) -> None:
-        self._parts = parts
-        self._notifier = notifier
-        self._guard = StateGuard(parts.settings)
-        self._fingerprint = fingerprint(parts.settings)
-        self._last: Report | None = None
-        self._next = self._next_release = 0.0
-        self._is_ready = False
+    def __init__(self, context: Context, notifier: Notifier, metrics: "Metrics | None") -> None:
+        self._context, self._board = context, context.board
+        self._notifier, self._metrics = notifier, metrics
+        self._fingerprint = fingerprint(context.settings)
 
-    def step(self) -> float:
-        now, parts = time.monotonic(), self._parts
-        if now < self._next and parts.is_ready == self._is_ready:
-            return self._next - now
-        self._next = now + _THROTTLE_SECONDS
-        self._guard.check()
-        if (report := self._report()) != self._last:
-            with suppress(OSError):  # a full disk is reported by the parts that it holds up
-                write_report(parts.settings, report)
-                self._last = report
-            self._announce(report)
-        self._rest(now)
-        return _TICK_SECONDS
+    async def run(self) -> None:
+        context, written, was_ready = self._context, None, False
+        work = Work("reporting", context.settings.state)
+        while True:
+            now = self._board.now
+            if (report := self._report(now)) != written:
+                with suppress(OSError):  # a full disk is reported by the flows that it holds up
+                    await context.in_thread(work, write_report, context.store.folder, report)
+                    written = report
+                self._announce(report, now, was_ready=was_ready)
+                was_ready = report.ready
+            with anyio.move_on_after(_THROTTLE_SECONDS):
+                await (anyio.sleep_forever() if was_ready else self._board.until(_is_ready))
+            with anyio.move_on_after(_TICK_SECONDS):
+                await self._board.until(now.__ne__)
 
-    def is_alive(self, limit_seconds: float) -> bool:
-        """False if a part is stuck for a reason that a restart may cure, unlike a stalled share."""
-        roots = (tree.folder.root for tree in self._parts.trees.values())
-        return not self._stuck_loops(limit_seconds) or not all(map(is_local, roots))
+    async def feed_watchdog(self) -> None:
+        """Not if work is stuck for a reason that a restart may cure, unlike a stalled share."""
+        while seconds := self._notifier.watchdog_seconds:
+            has_shares = any(tree.mode == "scans" for tree in self._context.trees.values())
+            if has_shares or not any(is_local(work.path) for work in self._busy_for(seconds)):
+                self._notifier.send(WATCHDOG=1)
+            await anyio.sleep(seconds / 3)
 
-    def _stuck_loops(self, seconds: float) -> list[str]:
-        loops = (self._parts.training, self._parts.sorting, self._parts.correcting)
-        return [loop.name for loop in loops if loop.busy_seconds > seconds]
+    def _busy_for(self, seconds: float) -> list[Work]:
+        running, now = list(self._context.running.values()), time.monotonic()
+        return [work for work, since in running if now - since > seconds]
 
-    def _rest(self, now: float) -> None:
-        """Hand back the memory that past work took."""
-        readers = (self._parts.reader, self._parts.trainer.reader)
-        for reader in readers:
-            reader.rest_if_idle()
-        if now >= self._next_release and not any(reader.pending for reader in readers):
-            self._next_release = now + _RELEASE_SECONDS
-            release_memory()
-
-    def _announce(self, report: Report) -> None:
-        parts = self._parts
-        state = report["paused"] or "watching"
-        counts = (
-            f"{report['learning']} examples to read"
-            if report["learning"]
-            else f"{parts.trainer.learner.size} examples"
-        )
-        self._notifier.send(STATUS=f"{state}; {counts}; {report['waiting']} files waiting")
-        if not report["ready"]:
-            self._notifier.send(EXTEND_TIMEOUT_USEC=_START_EXTENSION_USEC)
-        elif not self._is_ready:
-            self._is_ready = True
-            self._notifier.send(READY=1)
-            parts.log.info(
-                "ready", inbox=parts.settings.inbox, watching=report["watching"]["inbox"]
-            )
-            if report["watching"]["inbox"] != "once":
-                for reader in (parts.reader, parts.trainer.reader):
-                    if not reader.pending:
-                        reader.lanes.rest(reader.job)
-        if metrics := parts.metrics:
-            metrics.examples.set(parts.trainer.learner.size)
-            metrics.waiting.set(report["waiting"])
-            metrics.learning.set(report["learning"])
-            metrics.paused.set(bool(report["paused"]))
-
-    def _report(self) -> Report:
-        parts = self._parts
-        trainer, learner = parts.trainer, parts.trainer.learner
-        arrivals = parts.sorter.inbox.settling.arrivals.copy()
-        problems = [
-            *(loop.problem for loop in parts.steps),
-            *(
-                f"{name} has been busy for long; is a mount stalled?"
-                for name in self._stuck_loops(_STALLED_SECONDS)
-            ),
-            parts.corrections.problem,
-            parts.cluster.problem if parts.cluster else "",
-            *(
-                f"example not read: {why}"
-                for why in islice(learner.errors.copy().values(), MAX_LISTED)
-            ),
+    def _report(self, now: Snapshot) -> Report:
+        stalled = [
+            f"{work.name} has been busy for long at {work.path}; is a mount stalled?"
+            for work in self._busy_for(_STALLED_SECONDS)
         ]
         return Report(
             pid=os.getpid(),
             settings=self._fingerprint,
-            ready=parts.is_ready,
-            paused=trainer.hold,
-            learning=len(learner.unread),
-            files_read=learner.files_read,
-            watching={name: tree.mode for name, tree in parts.trees.items()},
-            waiting=len(arrivals),
+            ready=_is_ready(now),
+            paused=now.pause.reason,
+            learning=now.model.unread,
+            files_read=now.files_read,
+            watching={name: tree.mode for name, tree in self._context.trees.items()},
+            waiting=now.waiting,
             waiting_files={
-                file: trainer.hold or arrival.why
-                for file, arrival in islice(arrivals.items(), MAX_LISTED)
+                file: now.pause.reason or why for file, why in now.waiting_files.items()
             },
-            problems=[problem for problem in problems if problem],
+            problems=[*(problem for some in now.problems.values() for problem in some), *stalled],
         )
+
+    def _announce(self, report: Report, now: Snapshot, *, was_ready: bool) -> None:
+        counts = (
+            f"{report.learning} examples to read" if report.learning else f"{now.examples} examples"
+        )
+        self._notifier.send(
+            STATUS=f"{report.paused or 'watching'}; {counts}; {report.waiting} files waiting"
+        )
+        if not report.ready:
+            self._notifier.send(EXTEND_TIMEOUT_USEC=_START_EXTENSION_USEC)
+        elif not was_ready:
+            self._notifier.send(READY=1)
+            inbox = self._context.settings.inbox
+            self._context.log.info("ready", inbox=inbox, watching=report.watching["inbox"])
+        if metrics := self._metrics:
+            metrics.examples.set(now.examples)
+            metrics.waiting.set(report.waiting)
+            metrics.learning.set(report.learning)
+            metrics.paused.set(bool(report.paused))
+
+
+def _is_ready(now: Snapshot) -> bool:
+    return now.has_learned and now.has_seen_inbox

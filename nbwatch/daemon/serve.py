@@ -1,113 +1,76 @@
-"""The daemon's task group, for one set of settings. It runs until it is cancelled."""
+"""Takes hold of the state folder for `run`, and again whenever that is damaged or replaced."""
 
 from contextlib import ExitStack, suppress
 
 import anyio
 from anyio import to_thread
 
-from nbwatch.daemon.loop import Loop
-from nbwatch.daemon.parts import Parts
-from nbwatch.daemon.reporter import Reporter
-from nbwatch.daemon.state import StateReplacedError, only_daemon
+from nbwatch.daemon.run import run
 from nbwatch.errors import NbwatchError, SettingsError
-from nbwatch.service.locks import locked
+from nbwatch.filing.restore import GUESSES_UNKNOWN, restore_if_lost
+from nbwatch.flows.context import Context
 from nbwatch.service.logs import Log
 from nbwatch.service.systemd import Notifier
-from nbwatch.settings.load import make_state, require_folder
+from nbwatch.settings.load import require_folder
 from nbwatch.settings.schema import Settings
-from nbwatch.store.database import DamagedError
+from nbwatch.store.database import DamagedError, ReplacedError
 from nbwatch.store.report import clear_report
-from nbwatch.training.setup import replace_damaged
+from nbwatch.store.store import Store, require_workspace
 
 _REOPEN_SECONDS = 1
-_POLL_SECONDS = 0.02
+_LOCK_TRIES, _LOCK_PAUSE_SECONDS = 10, 0.02  # `status` holds the daemon's lock for an instant
 
 
 def check_workspace(settings: Settings) -> None:
     require_folder("inbox", settings.inbox)
-    make_state(settings)
+    require_workspace(settings)
 
 
 async def serve(settings: Settings, log: Log, notifier: Notifier, *, once: bool = False) -> None:
     """With `once` it does not watch, and returns when the inbox has been handled."""
-    check_workspace(settings)
+
+    def open_store() -> Store:
+        check_workspace(settings)
+        return Store(settings)
+
+    store = await to_thread.run_sync(open_store, abandon_on_cancel=True)
     while True:
         try:
-            return await _serve_state(settings, log, notifier, once)
-        except StateReplacedError:
+            with store:
+                return await _serve_store(store, log, notifier, once)
+        except DamagedError as error:
+            log.error("state_damaged", file=error.path, set_aside_as=store.set_aside(error.path))
+        except ReplacedError:
             log.warning("state_replaced", folder=settings.state)
+            await anyio.sleep(_REOPEN_SECONDS)
         while True:
             notifier.send(WATCHDOG=1, STATUS=f"waiting for {settings.root}")
-            await anyio.sleep(_REOPEN_SECONDS)
             with suppress(SettingsError):
-                check_workspace(settings)
+                store = await to_thread.run_sync(open_store, abandon_on_cancel=True)
                 break
+            await anyio.sleep(_REOPEN_SECONDS)
 
 
-async def _serve_state(settings: Settings, log: Log, notifier: Notifier, once: bool) -> None:
-    with only_daemon(settings), ExitStack() as locks:
-        while not locks.enter_context(locked(settings.lock_file("model"), wait=False)):
-            locks.close()  # a command is bringing the model up to date
+async def _serve_store(store: Store, log: Log, notifier: Notifier, once: bool) -> None:
+    with ExitStack() as locks:
+        if not await _lock(store, "daemon", locks):
+            raise NbwatchError(f"another nbwatch is already running on {store.settings.state}")
+        clear_report(store.folder)
+        locks.callback(clear_report, store.folder)
+        while not await _lock(store, "model", locks):  # a command is bringing it up to date
             notifier.send(EXTEND_TIMEOUT_USEC=60 * 10**6)
-            await anyio.sleep(10 * _POLL_SECONDS)
-        while True:
-            try:
-                with ExitStack() as stack:
-                    return await _run(Parts(settings, log, stack), notifier, once)
-            except DamagedError as error:
-                replace_damaged(error, log)
-            finally:
-                clear_report(settings)
+        if restored := await to_thread.run_sync(restore_if_lost, store, abandon_on_cancel=True):
+            log.warning("ledger_restored", detail=restored)
+        if warning := store.ledger.fact(GUESSES_UNKNOWN):
+            log.error("guesses_unknown", problem=warning)
+        await run(Context(store, log, is_live=not once), notifier)
 
 
-async def _run(parts: Parts, notifier: Notifier, once: bool) -> None:
-    reporter, reporting = Reporter(parts, notifier), Loop("reporting", parts.log)
-    for loop in parts.steps:
-        loop.followers.append(reporting)
-    steps = {**parts.steps, reporting: reporter.step}
-    try:
-        async with anyio.create_task_group() as group:
-            try:
-                for loop, step in steps.items():
-                    group.start_soon(to_thread.run_sync, loop.run, step, name=loop.name)
-                if once:
-                    await _until_done(parts)
-                else:
-                    group.start_soon(to_thread.run_sync, parts.watcher.run, name="watching")
-                    await _feed_watchdog(reporter, notifier)
-            finally:
-                for loop in steps:
-                    loop.stop()
-                parts.watcher.stop()
-                parts.hook.stop()
-    except ExceptionGroup as errors:
-        raise errors.exceptions[0] from errors.exceptions[0].__cause__
-
-
-async def _feed_watchdog(reporter: Reporter, notifier: Notifier) -> None:
-    if not notifier.watchdog_seconds:
-        await anyio.sleep_forever()
-    while True:
-        if reporter.is_alive(notifier.watchdog_seconds):
-            notifier.send(WATCHDOG=1)
-        await anyio.sleep(notifier.watchdog_seconds / 3)
-
-
-async def _until_done(parts: Parts) -> None:
-    for tree in parts.trees.values():
-        tree.hint()
-    # In the order in which one part gives work to the next.
-    while not (
-        parts.corrections.is_idle
-        and parts.trainer.is_idle
-        and parts.sorter.is_idle
-        and not parts.hook.queue
-    ):
-        if problem := next(filter(None, (loop.problem for loop in parts.steps)), ""):
-            raise NbwatchError(problem)
-        await anyio.sleep(_POLL_SECONDS)
-    if not parts.trainer.hold:  # else the log has said why they all wait
-        for file, arrival in parts.sorter.inbox.settling.arrivals.copy().items():
-            parts.log.info("left_waiting", file=file, reason=arrival.why)
-    if failed := len(parts.sorter.inbox.errors):
-        raise NbwatchError(f"{failed} files stay in the inbox after errors; the log says why")
+async def _lock(store: Store, name: str, locks: ExitStack) -> bool:
+    for _ in range(_LOCK_TRIES):
+        with ExitStack() as attempt:
+            if attempt.enter_context(store.folder.lock(name, wait=False)):
+                locks.push(attempt.pop_all())
+                return True
+        await anyio.sleep(_LOCK_PAUSE_SECONDS)
+    return False

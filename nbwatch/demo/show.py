@@ -9,13 +9,14 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from nbwatch.errors import NbwatchError
-from nbwatch.service.linux import die_with_parent
+from nbwatch.filing.output import read_rows
+from nbwatch.fs.linux import die_with_parent
+from nbwatch.fs.paths import Paths
 from nbwatch.settings.example import example_config
 from nbwatch.settings.load import load
 from nbwatch.settings.schema import CONFIG_NAME
-from nbwatch.sorting.output import read_rows
-from nbwatch.status import gather_status
-from nbwatch.store.ledger import Entry
+from nbwatch.store.records import Entry
+from nbwatch.workspace.status import gather_status
 
 _DOCUMENTS = Path(__file__).with_name("documents")
 _PATIENCE_SECONDS = 60
@@ -83,7 +84,8 @@ class _Stage:
         return sorted(self._rows()[before:], key=lambda row: (row.status, row.file))
 
     def _rows(self) -> list[Entry]:
-        return list(read_rows(self._settings.output))
+        with Paths() as paths:
+            return list(read_rows(paths, self._settings.output))
 
     def _wait(self, daemon: subprocess.Popen[bytes], condition: Callable[[], bool]) -> None:
         give_up_at = time.monotonic() + _PATIENCE_SECONDS

@@ -6,15 +6,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from nbwatch.filing.judge import Judge
+from nbwatch.flows.reading import Reader
+from nbwatch.flows.streams import run_to_end
+from nbwatch.insight.tables import ENOUGH_EXAMPLES
 from nbwatch.insight.words import telling_words
 from nbwatch.model.classifier import Kind, Verdict
 from nbwatch.model.document import Example
 from nbwatch.model.evaluation import Fold, Outcomes, judge_fold, make_folds, make_label_folds
 from nbwatch.reading.files import Job, Reading
-from nbwatch.reading.reader import Lanes, Reader
-from nbwatch.sorting.judge import Judge
-
-ENOUGH_EXAMPLES = 5
+from nbwatch.reading.pools import Pools
+from nbwatch.store.store import Store
 
 _THRESHOLDS = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 _MISFILED_CONFIDENCE = 0.9
@@ -117,7 +119,7 @@ class Assessment:
 
 
 def assess(judge: Judge, progress: Callable[[int, int], None]) -> Assessment:
-    paths, examples = zip(*judge.sums.store.readable(), strict=True)
+    paths, examples = zip(*judge.examples.readable(), strict=True)
     settings, folds = judge.settings, make_folds(examples)
     verdicts: dict[int, Verdict] = {}
     for fold in folds:
@@ -149,17 +151,20 @@ def race(name: str, assessment: Assessment, guess: Callable[[Fold], Sequence[str
     return Contender(name, right / len(truths), time.perf_counter() - started)
 
 
-def words_by_label(assessment: Assessment, judge: Judge, lanes: Lanes) -> dict[str, list[str]]:
+def words_by_label(
+    assessment: Assessment, store: Store, judge: Judge, pools: Pools
+) -> dict[str, list[str]]:
     """Reads a few examples of each label again, since the model stores no words."""
     settings = judge.settings
     paths: dict[str, list[str]] = {label: [] for label in assessment.outcomes.labels}
     for path, label in zip(assessment.paths, assessment.outcomes.truths, strict=True):
         if len(paths[label]) < _FILES_FOR_WORDS:
             paths[label].append(f"{settings.train}/{path}")
-    reader = Reader(lanes, Job.of(settings, keep_text=True))
-    words = {}
+    reader = Reader(pools, Job.of(settings, store.folder, "examples").keeping_text())
+    read = run_to_end(reader.read_all, [path for some in paths.values() for path in some])
+    analyses, words = {r.path: r.analysis for r in read if isinstance(r, Reading)}, {}
     with judge.classifier() as classifier:
         for label in paths.keys() & classifier.counts.labels:
-            samples = (r.analysis for r in reader.read(paths[label]) if isinstance(r, Reading))
+            samples = (analyses[path] for path in paths[label] if path in analyses)
             words[label] = telling_words(classifier.counts, label, samples, settings.language)
     return words

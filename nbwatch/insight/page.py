@@ -5,7 +5,7 @@ from importlib.resources import files
 from string import Template
 
 from nbwatch.insight import tables
-from nbwatch.insight.assessment import ENOUGH_EXAMPLES, Assessment
+from nbwatch.insight.assessment import Assessment
 from nbwatch.insight.charts import coverage_chart, heat_map, reliability_chart, text
 
 _MISFILED_SHOWN = 50
@@ -50,7 +50,7 @@ def _advice(assessment: Assessment) -> str:
         advice += f"<p>Folders that do not hold together: {text(', '.join(assessment.scattered))}. "
         advice += f"{tables.SCATTERED}</p>"
     if few := assessment.too_few():
-        advice += f"<p>Fewer than {ENOUGH_EXAMPLES} examples: {text(', '.join(few))}. "
+        advice += f"<p>Fewer than {tables.ENOUGH_EXAMPLES} examples: {text(', '.join(few))}. "
         advice += f"{tables.SMALL_LABELS}</p>"
     if suspects := len(misfiled := tables.misfiled_table(assessment)) - 1:
         advice += f"<p>Examples that the others are sure belong elsewhere: {suspects}.</p>"

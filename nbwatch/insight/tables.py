@@ -1,7 +1,11 @@
 """An assessment's tables, with a heading row first: the same for the terminal and the page."""
 
-from nbwatch.insight.assessment import Assessment
+from typing import TYPE_CHECKING
 
+if TYPE_CHECKING:
+    from nbwatch.insight.assessment import Assessment
+
+ENOUGH_EXAMPLES = 5
 SMALL_LABELS = "Setting an example aside costs such a label much, so expect better in real use."
 SCATTERED = "Nothing is filed there as sure. Move their files to other labels, or `ignore` them."
 
@@ -12,13 +16,13 @@ def share(value: float | None) -> str:
     return "-" if value is None else f"{value:.1%}"
 
 
-def strays(assessment: Assessment) -> str:
+def strays(assessment: "Assessment") -> str:
     if (sure := assessment.strays_sure(assessment.min_confidence)) is None:
         return "With a third label, this would show how often documents of no label are sorted."
     return f"Strays are documents whose label is missing: {share(sure)} of them would be sorted."
 
 
-def label_table(assessment: Assessment) -> Table:
+def label_table(assessment: "Assessment") -> Table:
     return [
         ("label", "examples", "precision", "recall"),
         *(
@@ -28,7 +32,7 @@ def label_table(assessment: Assessment) -> Table:
     ]
 
 
-def threshold_table(assessment: Assessment) -> Table:
+def threshold_table(assessment: "Assessment") -> Table:
     cuts = map(assessment.outcomes.cut, assessment.thresholds)
     return [
         ("threshold", "sorted", "right", "strays sorted", ""),
@@ -45,14 +49,14 @@ def threshold_table(assessment: Assessment) -> Table:
     ]
 
 
-def misfiled_table(assessment: Assessment) -> Table:
+def misfiled_table(assessment: "Assessment") -> Table:
     return [
         ("example", "looks like", "confidence"),
         *((m.file, m.looks_like, share(m.confidence)) for m in assessment.misfiled()),
     ]
 
 
-def comparison_table(assessment: Assessment) -> Table:
+def comparison_table(assessment: "Assessment") -> Table:
     ranked = sorted(assessment.comparison, key=lambda contender: -contender.accuracy)
     return [
         ("model", "accuracy", "seconds"),

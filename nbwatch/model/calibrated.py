@@ -17,7 +17,7 @@ from nbwatch.model.calibration import Fitted
 from nbwatch.model.counts import Counts
 from nbwatch.model.document import Document
 from nbwatch.model.neighbours import Neighbours
-from nbwatch.model.scores import Sums, Tally, profile, tally, term_weights
+from nbwatch.model.scores import Tally, TermSums, profile, tally, term_weights
 from nbwatch.model.windows import window_entries, windows
 
 _FULL_TRUST = 1.035  # makes up for the little that ordinary documents are held back
@@ -72,7 +72,7 @@ def evidence(counts: Counts, fitted: Fitted, neighbours: Neighbours, document: D
     table = np.empty((len(weights), len(counts.labels)))
     for part, batch in windows(whole, window_entries(counts)):
         terms, columns = np.unique(batch.terms, return_inverse=True)
-        votes = profile(Sums.of(counts, terms)).votes.take(columns, 2) * weights[part]
+        votes = profile(TermSums.of(counts, terms)).votes.take(columns, 2) * weights[part]
         scores = steps.sums.normalise(votes.transpose(2, 0, 1).astype(float))
         table[part] = fitted.blend.combine(scores)
     for marker in steps.markers.values():

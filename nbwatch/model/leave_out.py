@@ -11,7 +11,7 @@ import numpy as np
 from nbwatch.model.batch import Batch, Floats
 from nbwatch.model.counts import Counts
 from nbwatch.model.document import Example
-from nbwatch.model.scores import Sums, Table, Tally, profile, term_weights
+from nbwatch.model.scores import Table, Tally, TermSums, profile, term_weights
 from nbwatch.model.windows import windows
 
 
@@ -24,14 +24,14 @@ def tally_left_out(counts: Counts, label: str, group: Sequence[Example], entries
     copies = np.array([example.copies for example in group], float)
     for part, batch in windows(whole, entries):
         terms, columns = np.unique(batch.terms, return_inverse=True)
-        shared = Sums.of(counts, terms)
+        shared = TermSums.of(counts, terms)
         weight, documents = shared.weight.take(columns, 1), shared.documents.take(columns, 1)
         leaving = batch.spread(copies).astype(np.float32)
         documents[row] = np.maximum(documents[row] - leaving, 0)
         weight[row] = np.maximum(weight[row] - leaving * weights[part], 0) * (documents[row] > 0)
         label_weight = _less(shared.label_weight, row, copies * whole.sum(weights), batch)
         label_examples = _less(shared.label_examples, row, copies, batch)
-        remaining = profile(Sums(weight, documents, label_weight, label_examples))
+        remaining = profile(TermSums(weight, documents, label_weight, label_examples))
         result.add(batch, weights[part], remaining, np.arange(len(columns)))
     return result
 

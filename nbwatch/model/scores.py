@@ -30,7 +30,7 @@ _TINY = 1e-12
 _UNIT = np.float32(WEIGHT_UNIT)
 
 
-class Sums(NamedTuple):
+class TermSums(NamedTuple):
     """The counts of some terms, and the labels' totals as one column or as a column a term."""
 
     weight: Table
@@ -57,7 +57,7 @@ class Profile(NamedTuple):
     commonness: Table  # term: the share of examples that have it, in the label where most do
 
 
-def profile(sums: Sums) -> Profile:
+def profile(sums: TermSums) -> Profile:
     weight, documents, label_weight, label_examples = sums
     holders = documents.sum(axis=0)
     rates = weight / label_weight
@@ -91,7 +91,7 @@ def _skew(rates: Table, holders: Table) -> Table:
 
 @dataclass
 class Tally:
-    """Sums over the terms of some documents, a row a document."""
+    """TermSums over the terms of some documents, a row a document."""
 
     votes: Floats  # document × score × label
     squares: Floats  # document × score: of weight × emphasis
@@ -140,5 +140,5 @@ def tally(counts: Counts, group: Sequence[Document]) -> Tally:
     result = Tally.empty(len(group), len(counts.labels))
     for part, batch in windows(whole, window_entries(counts)):
         terms, columns = np.unique(batch.terms, return_inverse=True)
-        result.add(batch, weights[part], profile(Sums.of(counts, terms)), columns)
+        result.add(batch, weights[part], profile(TermSums.of(counts, terms)), columns)
     return result

@@ -3,12 +3,15 @@
 import re
 import signal
 import unicodedata
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from nbwatch.model.document import Document
 from nbwatch.reading import ocr, terms
 from nbwatch.reading.limits import MAX_JUDGED_PARTS
-from nbwatch.reading.unreadable import UnreadableError
+from nbwatch.reading.unreadable import FROM_OUTSIDE, ToolError, UnreadableError
+
+if TYPE_CHECKING:
+    from nbwatch.settings.schema import Settings
 
 # Raise this whenever some bytes yield other text, terms or weights: stored models then rebuild.
 PIPELINE_VERSION = 2
@@ -25,6 +28,11 @@ class Recipe(NamedTuple):
     phrases: tuple[str, ...] = ()
     keep_text: bool = False
     max_parts: int = MAX_JUDGED_PARTS
+
+    @classmethod
+    def of(cls, settings: "Settings") -> "Recipe":
+        phrases = tuple(rule.phrase for rule in settings.rule if rule.phrase)
+        return cls(settings.language, settings.tesseract_languages, phrases)
 
     @property
     def pipeline(self) -> str:
@@ -79,6 +87,18 @@ def analyse(data: bytes, recipe: Recipe, patient: bool) -> Analysis:
     if used_ocr or lacked_ocr:
         return analysis._replace(text=text, used_ocr=used_ocr, lacked_ocr=lacked_ocr)
     return analysis
+
+
+def blame(exit_status: int) -> Analysis:
+    """Returns the analysis of bytes that ended their worker, or raises if they did not do it."""
+    if exit_status >= 0 or -exit_status in FROM_OUTSIDE:
+        how = f"exited with status {exit_status}" if exit_status >= 0 else "was killed"
+        raise ToolError(what=f"the worker that read it {how}")
+    if -exit_status == signal.SIGALRM:
+        error = UnreadableError("too-large", f"reading took over {PATIENT_SECONDS} seconds")
+    else:
+        error = UnreadableError("damaged", "its parser crashed")
+    return Analysis(problem=str(error))
 
 
 def analyse_text(text: str, recipe: Recipe) -> Analysis:

@@ -12,11 +12,11 @@ from importlib.util import find_spec
 from typing import Any
 
 from nbwatch.errors import SettingsError
-from nbwatch.reading.analysis import PATIENT_SECONDS, Analysis, Recipe, analyse
-from nbwatch.reading.files import Job, read_file
-from nbwatch.reading.reader import Result, blame
+from nbwatch.reading.analysis import PATIENT_SECONDS, Analysis, Recipe, analyse, blame
+from nbwatch.reading.files import Job, Reading, read_patiently
+from nbwatch.reading.pools import cores
 from nbwatch.service.logs import Log
-from nbwatch.service.workers import WorkerDiedError, Workers, cores
+from nbwatch.service.workers import WorkerDiedError, Workers
 
 _FILES_IN_FLIGHT = 64
 _CONNECT_SECONDS = 5
@@ -32,6 +32,7 @@ class Cluster:
         if find_spec("distributed") is None:
             raise SettingsError("cluster needs Dask: install nbwatch with its [cluster] extra")
         self.problem = ""
+        self.size = _FILES_IN_FLIGHT
         self._address = address
         self._log = log
         self._threads = ThreadPoolExecutor(_FILES_IN_FLIGHT)
@@ -39,7 +40,7 @@ class Cluster:
         self._client: Any = None
         self._retry_at = 0.0
 
-    def read(self, path: str, job: Job) -> Future[Result | None]:
+    def read(self, path: str, job: Job) -> Future[Reading | None]:
         return self._threads.submit(self._read, path, job)
 
     def close(self) -> None:
@@ -48,11 +49,11 @@ class Cluster:
         if self._client:
             self._client.close()
 
-    def _read(self, path: str, job: Job) -> Result | None:
+    def _read(self, path: str, job: Job) -> Reading | None:
         try:
             self._connect()
-            return read_file(path, job, analyser=self._analyse)
-        except _UnavailableError:
+            return read_patiently(path, job, None, self._analyse)
+        except (_UnavailableError, OSError):
             return None
 
     def _connect(self) -> None:
@@ -79,7 +80,7 @@ class Cluster:
     def _analyse(self, data: bytes, recipe: Recipe, _patient: bool) -> Analysis:
         client = self._client
         try:
-            future = client.submit(_analyse_isolated, data, recipe, pure=False)
+            future = client.submit(_analyse_isolated, data, recipe, recipe.pipeline, pure=False)
             give_up_at = time.monotonic() + PATIENT_SECONDS * _FILES_IN_FLIGHT
             while time.monotonic() < give_up_at:
                 try:
@@ -101,12 +102,17 @@ class Cluster:
         return _UnavailableError()
 
 
-def _analyse_isolated(data: bytes, recipe: Recipe) -> Analysis:
+def _analyse_isolated(data: bytes, recipe: Recipe, pipeline: str) -> Analysis:
     """Runs on a Dask worker, under the same time and memory limits as at home."""
+    if recipe.pipeline != pipeline:
+        raise RuntimeError("a worker has another version of nbwatch")
     try:
-        return _workers().submit(analyse, data, recipe, True).result()
+        analysis = _workers().submit(analyse, data, recipe, True).result()
     except WorkerDiedError as death:
-        return blame(death)
+        return blame(death.status)
+    if analysis.lacked_ocr:
+        raise RuntimeError("a worker lacks tesseract, or one of its languages")
+    return analysis
 
 
 @cache

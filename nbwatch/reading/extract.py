@@ -3,7 +3,7 @@
 Any change to the text that a file yields must raise `analysis.PIPELINE_VERSION`.
 """
 
-from nbwatch.reading.formats.reading import Ocr, Reading
+from nbwatch.reading.formats.extraction import Extraction, Ocr
 
 __all__ = ["Ocr", "extract_text"]
 
@@ -14,4 +14,4 @@ def extract_text(data: bytes, ocr: Ocr) -> str:
     `ocr` gets one image or textless page a call, as the same bytes each time the file is read.
     An `OcrDeferredError` that it raises passes through.
     """
-    return Reading(ocr).text(data)
+    return Extraction(ocr).text(data)

@@ -1,40 +1,60 @@
 """Reading one file whole: its signature, digest and analysis all describe the same bytes."""
 
-import errno
 import os
 import time
 from collections.abc import Callable
-from typing import NamedTuple
+from contextlib import nullcontext
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from nbwatch.fs.identity import MAX_BYTES, ChangedError, Identity, Signature, load
+from nbwatch.fs.paths import Paths, regular
+from nbwatch.fs.private import PrivateFolder
 from nbwatch.reading.analysis import Analysis, Recipe, analyse, analyse_text
-from nbwatch.reading.identity import Signature, load, open_regular
-from nbwatch.reading.limits import MAX_BYTES
 from nbwatch.reading.ocr import OcrDeferredError
 from nbwatch.reading.ocr_cache import OcrCache
 from nbwatch.reading.unreadable import UnreadableError
-from nbwatch.settings.schema import Settings
 
+if TYPE_CHECKING:
+    from nbwatch.settings.schema import Settings
+
+Files = Literal["arrivals", "examples", "named"]
 Analyser = Callable[[bytes, Recipe, bool], Analysis]
 
 _TOO_LARGE = UnreadableError("too-large", f"it is over {MAX_BYTES // 2**20} MB")
 
 
 class Job(NamedTuple):
-    """What all the files of one reader have in common."""
+    """What all the files of one reader have in common.
+
+    An arrival may be no link. An example may be one that `fs.links` allows, and must not change
+    unseen later. A file that a person has named is opened as any program would open it.
+    """
 
     recipe: Recipe
-    ocr_cache: OcrCache | None = None
+    files: Files
+    state: tuple[str, Identity] | None = None
     prefix: str = ""  # of every path
-    follow_links: bool = True
-    outwait_clock: bool = False
 
     @classmethod
-    def of(cls, settings: Settings, *, keep_text: bool = False) -> "Job":
-        languages = settings.tesseract_languages
-        phrases = tuple(rule.phrase for rule in settings.rule if rule.phrase)
-        recipe = Recipe(settings.language, languages, phrases, keep_text)
-        has_state = os.path.isdir(settings.state)
-        return cls(recipe, OcrCache(f"{settings.state}/ocr", languages) if has_state else None)
+    def of(
+        cls, settings: "Settings", state: PrivateFolder | None, files: Files, folder: str = ""
+    ) -> "Job":
+        """Paths start at `folder`, if one is given."""
+        recipe = Recipe.of(settings)
+        if files == "examples":
+            recipe = recipe._replace(phrases=(), max_parts=0)
+        return cls(
+            recipe, files, (state.path, state.identity) if state else None, folder and f"{folder}/"
+        )
+
+    def keeping_text(self) -> "Job":
+        return self._replace(recipe=self.recipe._replace(keep_text=True))
+
+    def open_paths(self) -> Paths:
+        return Paths(self.state and self.state[1])
+
+    def open_cache(self) -> OcrCache | None:
+        return self.state and OcrCache(PrivateFolder.at(*self.state), self.recipe.ocr_languages)
 
 
 class Reading(NamedTuple):
@@ -51,49 +71,47 @@ class Failure(NamedTuple):
     error: OSError
 
 
-class ChangedError(OSError):
-    """The file is no longer the one that was looked at."""
-
-    def __init__(self, *_: object) -> None:
-        super().__init__(errno.EAGAIN, "it changed meanwhile")
-
-
-def read_quickly(paths: list[str], job: Job) -> list[Reading | Failure | str]:
+def read_quickly(files: list[str], job: Job) -> list[Reading | Failure | str]:
     """A file that needs OCR comes back as its bare path."""
     results: list[Reading | Failure | str] = []
-    for path in paths:
-        try:
-            results.append(read_file(path, job, patient=False))
-        except OcrDeferredError:
-            results.append(path)
+    cache = job.open_cache()
+    with job.open_paths() as paths:
+        for path in files:
+            try:
+                data, signature, digest = _load(paths, path, job)
+                analysis = _without_work(data, digest, cache, job)
+                analysis = analysis or analyse(data or b"", job.recipe, False)
+                results.append(Reading(path, signature, digest, _trimmed(analysis, job)))
+            except OcrDeferredError:
+                results.append(path)
+            except OSError as error:
+                results.append(Failure(path, error))
     return results
 
 
-def read_file(
-    path: str, job: Job, patient: bool = True, analyser: Analyser = analyse
-) -> Reading | Failure:
-    try:
-        data, signature, digest = _load(path, job)
-        if data is None:
-            analysis = Analysis(problem=str(_TOO_LARGE))
-        elif job.ocr_cache and patient:
-            with job.ocr_cache.turn(digest):
-                analysis = _recall(digest, job) or analyser(data, job.recipe, True)
-                if analysis.used_ocr and not analysis.lacked_ocr:
-                    job.ocr_cache.put(digest, analysis.text)
-        else:
-            analysis = _recall(digest, job) or analyser(data, job.recipe, patient)
-    except OSError as error:
-        return Failure(path, error)
-    if analysis.text and not job.recipe.keep_text:
-        analysis = analysis._replace(text="")
-    return Reading(path, signature, digest, analysis)
+def read_patiently(
+    path: str, job: Job, known: Analysis | None = None, analyser: Analyser = analyse
+) -> Reading:
+    """Raises `OSError` where `read_quickly` gives a `Failure`. `known` spares the analysis."""
+    with job.open_paths() as paths:
+        data, signature, digest = _load(paths, path, job)
+    cache = job.open_cache()
+    with cache.reserved(digest) if cache else nullcontext():
+        analysis = known or _without_work(data, digest, cache, job)
+        analysis = analysis or analyser(data or b"", job.recipe, True)
+        if cache and analysis.used_ocr and not analysis.lacked_ocr:
+            cache.put(digest, analysis.text)
+    return Reading(path, signature, digest, _trimmed(analysis, job))
 
 
-def _load(path: str, job: Job) -> tuple[bytes | None, Signature, str]:
-    descriptor, signature = open_regular(job.prefix + path, follow_links=job.follow_links)
+def _load(paths: Paths, path: str, job: Job) -> tuple[bytes | None, Signature, str]:
+    if job.files == "named":
+        descriptor = os.open(job.prefix + path, os.O_RDONLY | os.O_NONBLOCK)
+    else:
+        descriptor = paths.open(job.prefix + path, os.O_RDONLY, follow=job.files == "examples")
     try:
-        if job.outwait_clock:
+        signature = regular(descriptor, job.prefix + path)
+        if job.files == "examples":
             _outwait_clock(signature)
         data, digest = load(descriptor, signature.size)
         if Signature.of(os.fstat(descriptor)) != signature:
@@ -103,9 +121,18 @@ def _load(path: str, job: Job) -> tuple[bytes | None, Signature, str]:
     return data, signature, digest
 
 
-def _recall(digest: str, job: Job) -> Analysis | None:
-    text = job.ocr_cache.get(digest) if job.ocr_cache else None
+def _without_work(
+    data: bytes | None, digest: str, cache: OcrCache | None, job: Job
+) -> Analysis | None:
+    """The analysis of a file that is too large, or whose text has been recognised before."""
+    if data is None:
+        return Analysis(problem=str(_TOO_LARGE))
+    text = cache.get(digest) if cache else None
     return None if text is None else analyse_text(text, job.recipe)
+
+
+def _trimmed(analysis: Analysis, job: Job) -> Analysis:
+    return analysis._replace(text="") if analysis.text and not job.recipe.keep_text else analysis
 
 
 def _outwait_clock(signature: Signature) -> None:

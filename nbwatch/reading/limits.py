@@ -1,7 +1,6 @@
 """How much of a file is read. Each limit sits above what people really bring."""
 
-# Beyond these a file is refused.
-MAX_BYTES = 256 * 2**20
+# Beyond these, and beyond `fs.identity.MAX_BYTES`, a file is refused.
 MAX_UNPACKED_BYTES = 256 * 2**20  # over a file and all its attachments
 MAX_DEPTH = 50  # parts and attachments within each other
 MAX_PIXELS = 150_000_000  # A3 at 600 dpi has 70 million

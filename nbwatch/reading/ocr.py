@@ -6,10 +6,11 @@ import shutil
 import subprocess
 from collections.abc import Sequence
 
-from nbwatch.reading.unreadable import UnreadableError
-from nbwatch.service.linux import die_with_parent
+from nbwatch.fs.linux import die_with_parent
+from nbwatch.reading.unreadable import FROM_OUTSIDE, ToolError, UnreadableError
 
 _IMAGE = re.compile(rb"\x89PNG\r\n|\xff\xd8\xff|II\*\0|MM\0\*|P[1-6]\s")
+_BLANK = b"P5 64 64 255\n" + b"\xff" * 64 * 64
 _OPTIONS = ["--psm", "1", "-c", "tessedit_create_tsv=1"]  # mode 1 finds which way is up
 _MIN_CONFIDENCE = 10  # of 100, for a word to count
 _SURE_CONFIDENCE = 80
@@ -28,7 +29,9 @@ def available() -> bool:
 def installed_languages() -> frozenset[str]:
     if not available():
         return frozenset()
-    _heading, *names = _tesseract("--list-langs").stdout.decode().splitlines() or [""]
+    if (result := _tesseract("--list-langs")).returncode:
+        raise ToolError(what=f"tesseract does not work: {_complaint(result)}")
+    _heading, *names = result.stdout.decode().splitlines() or [""]
     return frozenset(names) - {"osd"}
 
 
@@ -37,10 +40,41 @@ def recognise(image: bytes, languages: Sequence[str]) -> str:
     if not _IMAGE.match(image):  # tesseract would take anything else for a list of files to open
         raise UnreadableError("unsupported", "not an image that OCR can read")
     _require(languages)
-    result = _tesseract("stdin", "stdout", "-l", "+".join(languages), *_OPTIONS, image=image)
-    if result.returncode:
+    result = _read(image, languages)
+    if _has_failed(result):
+        # It exits alike for a bad picture and for its own faults, so see what it makes of others.
+        if _has_failed(control := _read(_BLANK, languages)):
+            raise ToolError(what=f"tesseract does not work: {_complaint(control)}")
+        result = _read(image, languages)
+    if -result.returncode in FROM_OUTSIDE:
+        raise ToolError(what=f"tesseract did not finish: {_complaint(result)}")
+    if _has_failed(result):
         raise UnreadableError("damaged", f"tesseract failed with status {result.returncode}")
     return _confident_text(result.stdout.decode(errors="replace"))
+
+
+def _read(image: bytes, languages: Sequence[str]) -> subprocess.CompletedProcess[bytes]:
+    return _tesseract("stdin", "stdout", "-l", "+".join(languages), *_OPTIONS, image=image)
+
+
+def _has_failed(result: subprocess.CompletedProcess[bytes]) -> bool:
+    """With one of several languages broken, it exits with 0."""
+    return bool(result.returncode or _broken_languages(result))
+
+
+def _broken_languages(result: subprocess.CompletedProcess[bytes]) -> list[str]:
+    names = re.findall(r"Failed loading language '(\w+)'", result.stderr.decode(errors="replace"))
+    return [name for name in names if name != "osd"]
+
+
+def _complaint(result: subprocess.CompletedProcess[bytes]) -> str:
+    if result.returncode < 0:
+        return f"it was ended by signal {-result.returncode}"
+    if broken := _broken_languages(result):
+        return f"its language file {broken[0]}.traineddata is broken"
+    return (
+        result.stderr.decode(errors="replace").partition("\n")[0] or f"status {result.returncode}"
+    )
 
 
 def _require(languages: Sequence[str]) -> None:
@@ -52,14 +86,17 @@ def _require(languages: Sequence[str]) -> None:
 
 
 def _tesseract(*arguments: str, image: bytes = b"") -> subprocess.CompletedProcess[bytes]:
-    return subprocess.run(
-        ["tesseract", *arguments],
-        input=image,
-        capture_output=True,
-        env=os.environ | {"OMP_THREAD_LIMIT": "1"},
-        preexec_fn=die_with_parent,
-        check=False,
-    )
+    try:
+        return subprocess.run(
+            ["tesseract", *arguments],
+            input=image,
+            capture_output=True,
+            env=os.environ | {"OMP_THREAD_LIMIT": "1"},
+            preexec_fn=die_with_parent,
+            check=False,
+        )
+    except OSError as error:
+        raise ToolError(what=f"tesseract does not start: {error.strerror}") from None
 
 
 def _confident_text(table: str) -> str:

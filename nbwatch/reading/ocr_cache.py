@@ -4,54 +4,42 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import NamedTuple
 
-from nbwatch.service.locks import locked
+from nbwatch.fs.private import PrivateFolder
 
 _KEEP_DAYS = 90
 
 
-class OcrCache(NamedTuple):
-    folder: str
-    languages: tuple[str, ...]
+class OcrCache:
+    def __init__(self, state: PrivateFolder, languages: tuple[str, ...]) -> None:
+        self._folder = state.subfolder("ocr")
+        self._ending = f".{'+'.join(languages)}"
 
     def get(self, digest: str) -> str | None:
-        if not os.access(path := self._path(digest), os.F_OK):  # far cheaper than an exception
-            return None
         try:
-            with open(path, encoding="utf-8") as file:
-                return file.read()
+            text = self._folder.read(digest + self._ending)
+            return None if text is None else text.decode()
         except (OSError, UnicodeError):
             return None
 
     def put(self, digest: str, text: str) -> None:
-        path = self._path(digest)
         with suppress(OSError):  # a full disk costs the cache, not the result
-            with open(path + ".new", "w", encoding="utf-8", errors="replace") as file:
-                file.write(text)
-                file.flush()
-                os.fsync(file.fileno())
-            os.replace(path + ".new", path)
+            self._folder.write(digest + self._ending, text.encode(errors="replace"))
 
     @contextmanager
-    def turn(self, digest: str) -> Iterator[None]:
+    def reserved(self, digest: str) -> Iterator[None]:
         """Make a second worker with the same content wait for the first one's text."""
-        os.makedirs(self.folder, 0o700, exist_ok=True)
-        lock = self._path(digest) + ".lock"
-        with locked(lock):
+        with self._folder.lock(digest):
             try:
                 yield
             finally:
-                with suppress(FileNotFoundError):
-                    os.unlink(lock)
+                self._folder.remove(f"{digest}.lock")
 
     def prune(self, is_example: Callable[[str], bool]) -> None:
         """Forget old scans that did not become examples."""
         oldest = time.time() - _KEEP_DAYS * 86400
-        with suppress(FileNotFoundError), os.scandir(self.folder) as entries:
+        with suppress(FileNotFoundError), os.scandir(self._folder.descriptor) as entries:
             for entry in entries:
-                if entry.stat().st_mtime < oldest and not is_example(entry.name.split(".")[0]):
-                    os.unlink(entry.path)
-
-    def _path(self, digest: str) -> str:
-        return f"{self.folder}/{digest}.{'+'.join(self.languages)}"
+                is_old = entry.stat(follow_symlinks=False).st_mtime < oldest
+                if is_old and not is_example(entry.name.split(".")[0]):
+                    self._folder.remove(entry.name)

@@ -1,8 +1,13 @@
 """Why a file gives no text. Unreadable is a result, never a guess."""
 
+import errno
+import signal
 from typing import Literal
 
 Reason = Literal["password", "no-text", "damaged", "unsupported", "too-large", "needs-ocr"]
+
+# No file makes a process die of these. They come from a person, or from a shortage of memory.
+FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 
 
 class UnreadableError(Exception):
@@ -15,3 +20,10 @@ class UnreadableError(Exception):
 
     def __str__(self) -> str:
         return f"{self.reason}: {self.detail}"
+
+
+class ToolError(OSError):
+    """What should read the file has failed. That says nothing about the file, so it is retried."""
+
+    def __init__(self, _code: object = 0, what: str = "") -> None:
+        super().__init__(errno.EIO, what)

@@ -1,4 +1,4 @@
-"""Reversible escapes that keep a name on one line, and inert in terminals and spreadsheets."""
+"""Values as text for a row or a terminal. Names stay on one line, inert, and can be restored."""
 
 import re
 
@@ -17,6 +17,11 @@ def printable(text: str) -> str:
 
 def escape_cell(text: str) -> str:
     return _UNSAFE_IN_A_CELL.sub(_escape, text)
+
+
+def format_confidence(confidence: float | None) -> str:
+    """Rounded down, so that an unsure file never shows the threshold itself."""
+    return f"{int((confidence or 0) * 10_000 + 1e-9) / 10_000:.4f}"
 
 
 def unescape_cell(cell: bytes) -> str:

@@ -28,7 +28,9 @@ def open_log(style: LogFormat = "auto", level: str = "info", stream: TextIO | No
         processors = [_make_printable, add_log_level, TimeStamper("%H:%M:%S", utc=False), console]
     else:
         processors = [_render_for_journal if _is_journal(stream) else _render_for_file]
-    return _wrap(_Lines(stream), processors, level)
+    wrapper = structlog.make_filtering_bound_logger(level)
+    log: Log = structlog.wrap_logger(_Lines(stream), processors, wrapper).bind()
+    return log
 
 
 class _Lines:
@@ -42,16 +44,6 @@ class _Lines:
             self._stream.write(line + "\n")
 
     debug = warning = error = info
-
-
-def silent_log() -> Log:
-    return _wrap(structlog.ReturnLogger(), [], "critical")
-
-
-def _wrap(logger: object, processors: list[Processor], level: str) -> Log:
-    wrapper = structlog.make_filtering_bound_logger(level)
-    log: Log = structlog.wrap_logger(logger, processors, wrapper).bind()
-    return log
 
 
 def _is_journal(stream: TextIO) -> bool:

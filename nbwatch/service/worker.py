@@ -6,7 +6,7 @@ import resource
 import sys
 from contextlib import suppress
 
-from nbwatch.service.linux import die_with_parent
+from nbwatch.fs.linux import die_with_parent
 
 MEMORY_LIMIT_BYTES = 2 * 2**30
 

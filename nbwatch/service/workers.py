@@ -14,7 +14,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from nbwatch.service.linux import resident_bytes
+from nbwatch.fs.linux import resident_bytes
 
 T = TypeVar("T")
 Process = subprocess.Popen[bytes]
@@ -23,15 +23,9 @@ _LEAN_BYTES = 30 * 2**20
 
 
 class WorkerDiedError(Exception):
-    @property
-    def overran(self) -> bool:
-        return bool(self.args[0] == -signal.SIGALRM)
-
-
-def cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    def __init__(self, status: int) -> None:
+        super().__init__(status)
+        self.status = status  # negative for a signal
 
 
 class Workers:

@@ -1,6 +1,7 @@
 """The commented config that `nbwatch init` writes, and that `config.example.toml` holds."""
 
 import json
+import os
 import textwrap
 
 from nbwatch.settings.schema import KEYS, Settings
@@ -28,3 +29,11 @@ def example_config(root: str | None = None) -> str:
             setting = f"root = {json.dumps(root, ensure_ascii=False)}"
         paragraphs.append("\n".join([*lines, setting]))
     return "\n\n".join(paragraphs) + "\n"
+
+
+def write_example(file: str, root: str | None) -> None:
+    """Only its owner may write it, whatever the umask, or it could name no folder outside ROOT."""
+    os.makedirs(os.path.dirname(file) or ".", exist_ok=True)
+    descriptor = os.open(file, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o644)
+    with open(descriptor, "w", encoding="utf-8") as config:
+        config.write(example_config(root))

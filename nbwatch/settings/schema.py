@@ -54,7 +54,7 @@ def _key(default: object, *about: Any, **more: Any) -> Any:
 
 @dataclass(frozen=True)
 class Settings:
-    """Once loaded, every path is absolute and free of symlinks."""
+    """Once loaded, every path is absolute, and holds no link that could be followed then."""
 
     root: str = _key(".", "path", "The workspace. Other relative paths start here.")
     train: str = _key("train", "path", "Examples, in a folder for each label.")
@@ -143,32 +143,12 @@ class Settings:
     def tesseract_languages(self) -> tuple[str, ...]:
         return self.ocr_languages or tuple(LANGUAGES[name] for name in self.language) or ("eng",)
 
-    @property
-    def model_file(self) -> str:
-        return f"{self.state}/model.sqlite"
-
-    @property
-    def ledger_file(self) -> str:
-        return f"{self.state}/ledger.sqlite"
-
-    def lock_file(self, name: str) -> str:
-        return f"{self.state}/{name}.lock"
-
     def place(self, path: str) -> str:
         """How a path is written down: from ROOT where it lies below it."""
         return path.removeprefix(self.root + "/")
 
     def path(self, place: str) -> str:
         return place if place.startswith("/") else f"{self.root}/{place}"
-
-    def label_of(self, below_tree: str) -> str:
-        """The label that a file's folders give it; empty for a stray file beside the labels."""
-        return "/".join(below_tree.split("/", self.label_depth)[:-1])
-
-    def label_at(self, path: str) -> str:
-        """The label of a filed document; empty outside the sorted tree."""
-        below = path.removeprefix(self.sorted + "/")
-        return self.label_of(below) if below != path else ""
 
     @property
     def files_among_examples(self) -> bool:

@@ -1,7 +1,7 @@
 """The model's file: which content lies where in the training tree, and each content's terms.
 
 Triggers note every change of `examples` in `changes`, in the same transaction. The sums in `pages`
-plus the rows of `changes` therefore always equal the sum over `examples` (see `sums`).
+plus the rows of `changes` therefore always equal the sum over `examples` (see `counts`).
 """
 
 import json
@@ -10,8 +10,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from os import fsdecode, fsencode
 from typing import Any, NamedTuple
 
+from nbwatch.fs.private import PrivateFolder
 from nbwatch.model.document import Document, Example
 from nbwatch.store.database import Database, seal, subtree
+
+FILE = "model.sqlite"
 
 _MIGRATIONS = [
     """
@@ -76,8 +79,8 @@ class Content(NamedTuple):
 
 
 class ExampleStore(Database):
-    def __init__(self, path: str) -> None:
-        super().__init__(path, _MIGRATIONS)
+    def __init__(self, folder: PrivateFolder) -> None:
+        super().__init__(folder, FILE, _MIGRATIONS)
 
     def adopt(self, pipeline: str) -> bool:
         """Forget everything that another text pipeline counted. True if there was any."""
@@ -112,7 +115,7 @@ class ExampleStore(Database):
                 [(*content[:3], seal(content.document)) for content in contents],
             )
             sql.executemany(
-                """INSERT INTO examples VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+                """INSERT INTO examples VALUES (?, ?, ?, ?) ON CONFLICT (path) DO UPDATE SET
                 label = excluded.label, signature = excluded.signature, digest = excluded.digest""",
                 [(fsencode(path), fsencode(label), *rest) for path, label, *rest in files],
             )
@@ -175,6 +178,11 @@ class ExampleStore(Database):
                 (json.dumps(digests),),
             )
             return [self.unseal(document) for (document,) in rows]
+
+    def paths_of(self, digest: str) -> list[str]:
+        with self.reading() as sql:
+            rows = sql.execute("SELECT path FROM examples WHERE digest = ?", (digest,))
+            return [fsdecode(path) for (path,) in rows]
 
     def path_of(self, label: str, digest: str) -> str:
         """The first of the label's examples with that content."""

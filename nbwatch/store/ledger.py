@@ -1,201 +1,207 @@
 """The ledger: what arrived, where it went and what people did with it. No rebuild touches it.
 
-Names are stored as bytes, since they need not be UTF-8. Places start at ROOT where they lie below
-it, so that a workspace can be moved.
+All text is stored as bytes, since names need not be UTF-8.
 """
 
 import json
-from collections.abc import Iterable, Iterator
-from os import fsdecode
-from typing import Any, Literal, NamedTuple
+import unicodedata
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import Any
 
-from nbwatch.reading.identity import Signature
+from nbwatch.fs.identity import Signature
+from nbwatch.fs.private import PrivateFolder
+from nbwatch.store import migrations
 from nbwatch.store.database import Database, subtree
+from nbwatch.store.records import Copy, Document, Entry, KeptSource, LeftBehind, Lesson, State
 
-_MIGRATIONS = [
-    """
-    CREATE TABLE history (
-        id INTEGER PRIMARY KEY, time, event, file, label, confidence, status, destination, reason
-    );
+FILE = "ledger.sqlite"
 
-    CREATE TABLE filed (
-        id INTEGER PRIMARY KEY, file, guess, place, label, digest, signature, folder_inode,
-        missing, tidied, owed, taught, lesson, lesson_digest, size
-    );
-
-    CREATE INDEX filed_by_place ON filed (place);
-
-    CREATE INDEX filed_by_size ON filed (size, missing);
-
-    CREATE INDEX filed_tidied ON filed (id) WHERE tidied AND NOT missing;
-
-    CREATE INDEX filed_owed ON filed (id) WHERE owed AND NOT missing;
-
-    CREATE TABLE left_behind (file PRIMARY KEY, digest, signature, inbox_inode) WITHOUT ROWID;
-
-    CREATE TABLE journal (lane TEXT PRIMARY KEY, intents TEXT NOT NULL);
-
-    CREATE TABLE milestones (name TEXT PRIMARY KEY)
-    """
-]
-
-Event = Literal["sorted", "retried", "undone", "moved", "corrected", "confirmed", "withdrawn"]
-
-
-class Entry(NamedTuple):
-    """One line of history. `file` is the path that the document had in the inbox."""
-
-    time: str
-    event: Event
-    file: str
-    label: str = ""
-    confidence: float | None = None
-    status: str = ""
-    destination: str = ""
-    reason: str = ""
-
-
-class Filed(NamedTuple):
-    """A document that nbwatch filed, as it was last seen."""
-
-    id: int | None
-    file: str
-    guess: str
-    place: str
-    label: str  # of the folder it is in; empty in unsure/
-    digest: str
-    signature: Signature
-    folder_inode: str
-    missing: bool = False
-    tidied: bool = False  # it changed label in a way that teaches nothing
-    owed: bool = False  # it was corrected, and the lesson is still to be taught
-    taught: str = ""  # the label under which it is an example
-    lesson: str = ""  # the place of nbwatch's own copy in the training tree
-    lesson_digest: str = ""
-
-
-class LeftBehind(NamedTuple):
-    """A file in the inbox that has had its row."""
-
-    file: str
-    digest: str
-    signature: str
-    inbox_inode: str
+_PRESENT = "state IN (CAST('filed' AS BLOB), CAST('moved' AS BLOB), CAST('tidied' AS BLOB))"
+_SAME = "id = ? AND place = ? AND state = ?"
 
 
 class Ledger(Database):
-    def __init__(self, path: str) -> None:
-        super().__init__(path, _MIGRATIONS)
+    def __init__(self, folder: PrivateFolder) -> None:
+        super().__init__(folder, FILE, migrations.LEDGER)
 
-    def reached(self, milestone: str) -> bool:
-        with self.reading() as sql:
-            return any(sql.execute("SELECT 1 FROM milestones WHERE name = ?", (milestone,)))
+    def fact(self, name: str) -> str:
+        return self._text("SELECT value FROM facts WHERE name = ?", name)
 
-    def reach(self, milestone: str) -> None:
-        with self.writing() as sql:
-            sql.execute("REPLACE INTO milestones VALUES (?)", (milestone,))
+    def set_fact(self, name: str, value: str) -> None:
+        self._write("REPLACE INTO facts VALUES (?, ?)", [(name, value)])
 
-    def intents(self, lane: str) -> list[Any]:
-        with self.reading() as sql:
-            row = sql.execute("SELECT intents FROM journal WHERE lane = ?", (lane,)).fetchone()
-        return json.loads(row[0]) if row else []
+    # Journals: the actions that have been committed to, and are not yet finished.
 
-    def commit_intents(self, lane: str, intents: list[Any]) -> None:
-        with self.writing_durably() as sql:
-            sql.execute("REPLACE INTO journal VALUES (?, ?)", (lane, json.dumps(intents)))
+    def journal_names(self) -> list[str]:
+        return [name for (name,) in self._read("SELECT name FROM journals")]
 
-    def clear_intents(self, lane: str) -> None:
-        with self.writing() as sql:
-            sql.execute("DELETE FROM journal WHERE lane = ?", (lane,))
+    def journal(self, name: str) -> str:
+        return self._text("SELECT actions FROM journals WHERE name = ?", name)
 
-    def record(self, entries: Iterable[Entry]) -> None:
-        self._write("INSERT INTO history VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", entries)
+    def set_journal(self, name: str, actions: str | None) -> None:
+        if actions:
+            self._write("REPLACE INTO journals VALUES (?, ?)", [(name, actions)])
+        else:
+            self._write("DELETE FROM journals WHERE name = ?", [(name,)])
+
+    # History. An entry with a row is queued: first for output.tsv, then for `on_result`.
+
+    def record(self, entries: Sequence[Entry], *, queue_rows: bool = True) -> None:
+        with self.writing():
+            numbered = list(enumerate(entries, self.last_entry_id() + 1))
+            self._write(
+                f"INSERT INTO history VALUES (?{', ?' * 9})", [(n, *e) for n, e in numbered]
+            )
+            rows = [(number,) for number, entry in numbered if queue_rows and entry.has_row]
+            self._write("INSERT INTO queue VALUES (?, 0)", rows)
 
     def history(self, limit: int, since: str = "", name: str = "", **equal: str) -> list[Entry]:
         """The newest entries that match, oldest first. `name` is part of a path, in any case."""
-        conditions = ["time >= ?", *(f"{column} = ?" for column in equal)]
+        conditions = ["time >= ?", *(f"fold({column}) = fold(?)" for column in equal)]
         parameters: list[object] = [since, *equal.values()]
         if name:
-            found = "instr(lower({}), lower(?))"
-            conditions.append(f"({found.format('file')} OR {found.format('destination')})")
+            # Calling `fold` is slow, and SQLite's own `lower` will do for ASCII.
+            folded = "iif(length({0}) = length(CAST({0} AS TEXT)), lower({0}), fold({0}))"
+            conditions.append(
+                f"(instr({folded.format('file')}, fold(?))"
+                f" OR instr({folded.format('destination')}, fold(?)))"
+            )
             parameters += [name, name]
         query = f"SELECT * FROM history WHERE {' AND '.join(conditions)} ORDER BY id DESC LIMIT ?"
-        return [Entry(*row[1:]) for row in self._read(query, *parameters, limit)][::-1]
+        with self.reading() as sql:
+            sql.create_function("fold", 1, _fold, deterministic=True)
+            return [Entry(*row[1:]) for row in self._read(query, *parameters, limit)][::-1]
 
     def last_entry_id(self) -> int:
-        return int(next(self._read("SELECT coalesce(max(id), 0) FROM history"))[0])
+        return int(self._read("SELECT coalesce(max(id), 0) FROM history")[0][0])
 
-    def entries_after(self, last_id: int) -> list[tuple[int, Entry]]:
-        rows = self._read("SELECT * FROM history WHERE id > ? ORDER BY id", last_id)
-        return [(row[0], Entry(*row[1:])) for row in rows]
+    def lessons_taught(self, after: int) -> list[Entry]:
+        """The entries since that id which have made an example."""
+        query = "SELECT * FROM history WHERE id > ? AND event IN (?, ?) ORDER BY id"
+        return [Entry(*row[1:]) for row in self._read(query, after, "corrected", "confirmed")]
 
-    def file(self, documents: Iterable[Filed]) -> None:
-        """Add documents, or replace those with the same id. Each has its place to itself."""
-        documents = list(documents)
-        self._write(
-            "UPDATE filed SET missing = 1 WHERE place = ? AND NOT missing",
-            [(document.place,) for document in documents if not document.missing],
-        )
-        self._write(
-            f"REPLACE INTO filed VALUES (?{', ?' * len(Filed._fields)})",
-            [(*d[:6], str(d.signature), *d[7:], d.signature.size) for d in documents],
-        )
+    def queued(self, limit: int, *, has_row: bool) -> dict[int, Entry]:
+        query = """SELECT history.* FROM queue CROSS JOIN history ON id = entry
+            WHERE has_row = ? ORDER BY entry LIMIT ?"""
+        return {row[0]: Entry(*row[1:]) for row in self._read(query, has_row, limit)}
 
-    def mark_missing(self, documents: Iterable[Filed]) -> None:
-        query = "UPDATE filed SET missing = 1 WHERE id = ? AND place = ?"
-        self._write(query, [(document.id, document.place) for document in documents])
+    def mark_rows_written(self, last_entry: int, *, stay_queued: bool) -> None:
+        change = "UPDATE queue SET has_row = 1" if stay_queued else "DELETE FROM queue"
+        self._write(f"{change} WHERE has_row = 0 AND entry <= ?", [(last_entry,)])
 
-    def refresh(self, documents: Iterable[Filed]) -> None:
-        """Note new signatures and folder inodes of documents that have not moved."""
-        self._write(
-            "UPDATE filed SET signature = ?, folder_inode = ? WHERE id = ? AND place = ?",
-            [(str(d.signature), d.folder_inode, d.id, d.place) for d in documents],
-        )
+    def dequeue(self, entry: int) -> None:
+        self._write("DELETE FROM queue WHERE entry = ?", [(entry,)])
 
-    def unfile(self, document_id: int | None) -> None:
-        self._write("DELETE FROM filed WHERE id = ?", [(document_id,)])
+    # Documents.
 
-    def filed(self, document_id: int | None) -> Filed | None:
-        return next(self._filed("id = ?", document_id), None)
+    def next_document_id(self) -> int:
+        return int(self._read("SELECT coalesce(max(id), 0) + 1 FROM documents")[0][0])
 
-    def filed_under(self, place: str) -> Iterator[Filed]:
-        """Those at or below `place`, in the byte order of their places."""
+    def file(self, documents: Sequence[Document]) -> None:
+        """Put on record where nbwatch has just put these. Each has its place to itself."""
+        with self.writing():
+            turns = "SELECT coalesce(max(turn), 0) FROM documents WHERE state = ?"
+            last = max(self._read(turns, state.value)[0][0] for state in State)
+            self._write(
+                f"UPDATE documents SET state = ? WHERE place = ? AND +{_PRESENT}",
+                [(State.MISSING.value, document.place) for document in documents],
+            )
+            self._write(
+                f"REPLACE INTO documents VALUES (?{', ?' * 12})",
+                [(*_as_row(d), turn) for turn, d in enumerate(documents, last + 1)],
+            )
+
+    def update(self, old: Document, new: Document) -> bool:
+        """False, with no change, if somebody else has changed the record since `old` was read."""
+        columns = ", ".join(f"{name} = ?" for name in (*Document._fields, "size"))
+        with self.writing() as sql:
+            values = _encoded([*_as_row(new), old.id, old.place, old.state.value])
+            return bool(
+                sql.execute(f"UPDATE documents SET {columns} WHERE {_SAME}", values).rowcount
+            )
+
+    def document(self, number: int | None) -> Document | None:
+        return next(self._documents("id = ?", number), None)
+
+    def documents_under(self, place: str) -> Iterator[Document]:
+        """Those present at or below `place`, in the byte order of their places."""
         exact, low, high = subtree(place)
-        yield from self._filed("place = ? AND NOT missing", exact)
-        yield from self._filed("place > ? AND place < ? AND NOT missing ORDER BY place", low, high)
+        yield from self._documents(f"place = ? AND +{_PRESENT}", exact)
+        while page := list(
+            self._documents(
+                f"place > ? AND place < ? AND +{_PRESENT} ORDER BY place LIMIT 2048", low, high
+            )
+        ):
+            yield from page
+            low = subtree(page[-1].place)[0]
 
-    def filed_of_size(self, size: int, *, only_missing: bool) -> list[Filed]:
-        return list(self._filed("size = ? AND missing >= ? ORDER BY id DESC", size, only_missing))
+    def guesses_under(self, place: str) -> list[Document]:
+        """Those at or below `place` that are examples of no label, missing ones included."""
+        condition = """(place = ? OR (place > ? AND place < ?)) AND NOT EXISTS
+            (SELECT 1 FROM lessons WHERE document = id AND lessons.label != X'')"""
+        return list(self._documents(condition, *subtree(place)))
 
-    def newest_filed(self) -> Iterator[Filed]:
-        return self._filed("NOT missing ORDER BY id DESC")
+    def has_documents(self) -> bool:
+        return bool(self._read("SELECT 1 FROM documents LIMIT 1"))
 
-    def latest_named(self, file: str) -> list[Filed]:
-        return list(self._filed("file = ? AND NOT missing ORDER BY id DESC LIMIT 1", file))
+    def documents_in(self, state: State, limit: int = -1) -> list[Document]:
+        """The last that nbwatch moved come first."""
+        return list(self._documents("state = ? ORDER BY turn DESC LIMIT ?", state.value, limit))
 
-    def tidied(self) -> list[Filed]:
-        return list(self._filed("tidied AND NOT missing"))
+    def count_in(self, state: State) -> int:
+        return int(self._read("SELECT count(*) FROM documents WHERE state = ?", state.value)[0][0])
 
-    def owed(self) -> list[Filed]:
-        return list(self._filed("owed AND NOT missing"))
+    def latest_documents(self, skip: int, count: int) -> list[Document]:
+        return list(self._documents(f"{_PRESENT} ORDER BY turn DESC LIMIT ?, ?", skip, count))
 
-    def last_at(self, place: str) -> Filed | None:
-        return next(self._filed("place = ? ORDER BY id DESC LIMIT 1", place), None)
+    def latest_named(self, file: str) -> list[Document]:
+        return list(self._documents(f"file = ? AND {_PRESENT} ORDER BY turn DESC LIMIT 1", file))
+
+    def documents_holding(self, size: int, digest: str) -> list[Document]:
+        return list(self._documents("size = ? AND digest = ? ORDER BY turn DESC", size, digest))
+
+    def sizes_among(self, sizes: Collection[int]) -> dict[int, bool]:
+        """For those sizes that a document has, whether one of them is away."""
+        query = f"""SELECT size, NOT min({_PRESENT}) FROM json_each(CAST(? AS TEXT))
+            CROSS JOIN documents ON size = value GROUP BY size"""
+        return {size: bool(away) for size, away in self._read(query, json.dumps([*sizes]))}
+
+    # Lessons.
+
+    def lesson(self, document: int) -> Lesson | None:
+        return next(self._lessons("document = ?", document), None)
+
+    def lessons_due(self) -> list[Lesson]:
+        return list(self._lessons("due IS NOT NULL"))
+
+    def set_lesson(self, lesson: Lesson) -> None:
+        """One that has no label, and of which nothing is due, is forgotten."""
+        if not (lesson.label or lesson.due):
+            self._write("DELETE FROM lessons WHERE document = ?", [(lesson.document,)])
+            return
+        place, digest, signature = lesson.copy or (None, None, None)
+        row = (*lesson[:3], place, digest, signature and str(signature))
+        self._write("REPLACE INTO lessons VALUES (?, ?, ?, ?, ?, ?)", [row])
+
+    def forget_lesson_signatures(self) -> None:
+        self._write("UPDATE lessons SET signature = NULL", [()])
+
+    # Files that stay in the inbox, and sources that are kept.
 
     def left_behind(self, file: str) -> LeftBehind | None:
-        rows = list(self._read("SELECT * FROM left_behind WHERE file = ?", file))
+        rows = self._read("SELECT * FROM left_behind WHERE file = ?", file)
         return LeftBehind(*rows[0]) if rows else None
 
-    def left_under(self, scope: str) -> Iterator[LeftBehind]:
+    def left_under(self, scope: str) -> list[LeftBehind]:
         query = """SELECT * FROM left_behind WHERE file = ?
             UNION ALL SELECT * FROM left_behind WHERE file > ? AND file < ? ORDER BY file"""
-        return (LeftBehind(*row) for row in self._read(query, *subtree(scope)))
+        return [LeftBehind(*row) for row in self._read(query, *subtree(scope))]
 
     def has_left_behind(self) -> bool:
-        return bool(list(self._read("SELECT 1 FROM left_behind LIMIT 1")))
+        return bool(self._read("SELECT 1 FROM left_behind LIMIT 1"))
 
     def count_left_behind(self) -> int:
-        return int(next(self._read("SELECT count(*) FROM left_behind"))[0])
+        return int(self._read("SELECT count(*) FROM left_behind")[0][0])
 
     def leave(self, files: Iterable[LeftBehind]) -> None:
         self._write("REPLACE INTO left_behind VALUES (?, ?, ?, ?)", files)
@@ -203,14 +209,38 @@ class Ledger(Database):
     def forget_left(self, files: Iterable[str]) -> None:
         self._write("DELETE FROM left_behind WHERE file = ?", [(file,) for file in files])
 
-    def _filed(self, condition: str, *parameters: object) -> Iterator[Filed]:
-        for row in self._read(f"SELECT * FROM filed WHERE {condition}", *parameters):
-            yield Filed._make([*row[:6], Signature.parse(row[6]), *row[7:-1]])
+    def kept_sources(self) -> list[KeptSource]:
+        rows = self._read("SELECT * FROM kept_sources")
+        return [KeptSource(place, to, Signature.parse(text), at) for place, to, text, at in rows]
 
-    def _read(self, query: str, *parameters: object) -> Iterator[list[Any]]:
+    def keep_sources(self, sources: Iterable[KeptSource]) -> None:
+        rows = [(place, to, str(signature), at) for place, to, signature, at in sources]
+        self._write("REPLACE INTO kept_sources VALUES (?, ?, ?, ?)", rows)
+
+    def forget_source(self, source: KeptSource) -> None:
+        self._write("DELETE FROM kept_sources WHERE place = ?", [(source.place,)])
+
+    def _documents(self, condition: str, *parameters: object) -> Iterator[Document]:
+        for row in self._read(f"SELECT * FROM documents WHERE {condition}", *parameters):
+            row[3], row[7] = State(row[3]), Signature.parse(row[7])
+            yield Document._make(row[:-2])
+
+    def _lessons(self, condition: str, *parameters: object) -> Iterator[Lesson]:
+        query = f"SELECT * FROM lessons WHERE {condition}"
+        for document, label, due, place, digest, signature in self._read(query, *parameters):
+            copy = place and Copy(place, digest, signature and Signature.parse(signature))
+            yield Lesson(document, label, due, copy)
+
+    def _text(self, query: str, *parameters: object) -> str:
+        """Empty if there is no such row."""
+        return "".join(text for (text,) in self._read(query, *parameters))
+
+    def _read(self, query: str, *parameters: object) -> list[list[Any]]:
         with self.reading() as sql:
-            for row in sql.execute(query, _encoded(parameters)):
-                yield [fsdecode(value) if type(value) is bytes else value for value in row]
+            return [
+                [v.decode("utf-8", "surrogateescape") if type(v) is bytes else v for v in row]
+                for row in sql.execute(query, _encoded(parameters))
+            ]
 
     def _write(self, statement: str, rows: Iterable[Iterable[object]]) -> None:
         if encoded := [_encoded(row) for row in rows]:
@@ -218,5 +248,16 @@ class Ledger(Database):
                 sql.executemany(statement, encoded)
 
 
+def _as_row(document: Document) -> tuple[object, ...]:
+    signature = document.signature
+    state = document.state.value
+    return (*document[:3], state, *document[4:7], str(signature), *document[8:], signature.size)
+
+
 def _encoded(values: Iterable[object]) -> list[object]:
     return [v.encode("utf-8", "surrogateescape") if type(v) is str else v for v in values]
+
+
+def _fold(name: bytes) -> str:
+    """The same in any letter case and Unicode form."""
+    return unicodedata.normalize("NFC", name.decode(errors="replace").casefold())

@@ -1,16 +1,19 @@
 """What a running daemon tells the commands: a small file, rewritten only when it changes."""
 
 import json
-import os
 import zlib
 from contextlib import suppress
-from typing import TypedDict
+from typing import NamedTuple
 
-from nbwatch.service.locks import is_locked
+from nbwatch.fs.private import PrivateFolder
 from nbwatch.settings.schema import KEYS, Settings
 
+MAX_LISTED = 100
 
-class Report(TypedDict):
+_FILE = "report.json"
+
+
+class Report(NamedTuple):
     pid: int
     settings: str
     ready: bool
@@ -23,36 +26,22 @@ class Report(TypedDict):
     problems: list[str]
 
 
-MAX_LISTED = 100
-
-
 def fingerprint(settings: Settings) -> str:
     """Of what a command and the daemon should agree on, with or without --config."""
     shared = [getattr(settings, name) for name, key in KEYS.items() if not key.trusted]
     return f"{zlib.crc32(ascii(shared).encode()):08x}"
 
 
-def is_running(settings: Settings) -> bool:
-    return is_locked(settings.lock_file("daemon"))
+def write_report(state: PrivateFolder, report: Report) -> None:
+    state.write(_FILE, json.dumps(report._asdict()).encode(), durably=False)
 
 
-def write_report(settings: Settings, report: Report) -> None:
-    with open(_path(settings) + ".new", "w", encoding="ascii") as file:
-        json.dump(report, file)
-    os.replace(file.name, _path(settings))
-
-
-def read_report(settings: Settings) -> Report | None:
-    with suppress(FileNotFoundError, ValueError), open(_path(settings), "rb") as file:
-        report: Report = json.load(file)
-        return report if is_running(settings) else None
+def read_report(state: PrivateFolder) -> Report | None:
+    with suppress(ValueError, TypeError):
+        report = Report(**json.loads(state.read(_FILE) or ""))
+        return report if state.is_locked("daemon") else None
     return None
 
 
-def clear_report(settings: Settings) -> None:
-    with suppress(FileNotFoundError):
-        os.unlink(_path(settings))
-
-
-def _path(settings: Settings) -> str:
-    return f"{settings.state}/report.json"
+def clear_report(state: PrivateFolder) -> None:
+    state.remove(_FILE)

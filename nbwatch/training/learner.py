@@ -1,144 +1,209 @@
-"""Applies plans and readings to the store. It is the model's only writer.
+"""The stored model's only writer: it compares, applies plans, and stores what has been read.
 
-One path serves start-up, events and scans: compare, list the changes, read, store.
+Each method blocks, and they are called one at a time.
 """
 
-import os
-from collections.abc import Iterable
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
 
 from nbwatch.errors import describe
+from nbwatch.filing.layout import label_below
+from nbwatch.fs.identity import ChangedError
+from nbwatch.fs.mounts import is_within
+from nbwatch.fs.paths import Paths
+from nbwatch.model.classifier import calibrate
 from nbwatch.reading import ocr
-from nbwatch.reading.files import ChangedError, Failure
-from nbwatch.reading.identity import signature_of
-from nbwatch.reading.reader import Reader, Result
+from nbwatch.reading.analysis import Recipe
+from nbwatch.reading.files import Failure, Reading
+from nbwatch.reading.ocr_cache import OcrCache
 from nbwatch.service.logs import Log
-from nbwatch.service.mounts import is_within
-from nbwatch.settings.schema import Settings
-from nbwatch.store.examples import Content, ExampleStore, Stored
-from nbwatch.store.sums import Sums
-from nbwatch.training.plan import Plan
+from nbwatch.store.counts import StoredCounts
+from nbwatch.store.examples import Content, Stored
+from nbwatch.store.store import Store
+from nbwatch.tracking.guesses import Guesses
+from nbwatch.training.pause import Facts
+from nbwatch.training.plan import Plan, plan
 from nbwatch.watching.settling import backoff_seconds
 from nbwatch.watching.tree import Tree
 
-_STORE_AT_ONCE = 2048
 _FOLD_WHEN_IDLE = 512
 _FOLD_WHEN_BUSY = 16_384
 _FOLD_WHEN_SHORT_OF_MEMORY = 2048
 _PROMPT_RETRIES = 3
 
 
+class Step(NamedTuple):
+    """What one step has left to do, and how the model stands after it."""
+
+    facts: Facts
+    to_read: list[str]
+    look_again: dict[str, float]  # paths, each after so many seconds
+
+
 class Learner:
-    def __init__(
-        self, settings: Settings, store: ExampleStore, tree: Tree, reader: Reader, log: Log
-    ) -> None:
+    def __init__(self, store: Store, guesses: Guesses, log: Log) -> None:
         self.files_read = 0
-        self.errors: dict[str, str] = {}
+        self.errors: dict[str, str] = {}  # an example that cannot be read keeps its counts
         self.unread: set[str] = set()
-        self._settings = settings
-        self._store = store
-        self._tree = tree
-        self._reader = reader
+        self._store, self._settings, self._examples = store, store.settings, store.examples
+        self.guesses = guesses
         self._log = log
         self._attempts: dict[str, int] = {}
         self._had_ocr = False
-        if store.adopt(reader.job.recipe.pipeline):
+        if self._examples.adopt(Recipe.of(store.settings).pipeline):
             log.info("rebuilding", reason="the language or the text pipeline has changed")
-        self.size = store.count()
+        self.size = self._examples.count()
+        cache = OcrCache(store.folder, store.settings.tesseract_languages)
+        cache.prune(lambda digest: bool(self._examples.paths_of(digest)))
 
-    def apply(self, changes: Plan, scopes: Iterable[str]) -> None:
-        for path in set(self.errors).difference(changes.read, changes.errors):
-            if any(not scope or is_within(path, scope) for scope in scopes):
-                self._forgive(path)
-        for path, problem in changes.errors.items():
-            self._try_again(path, problem)
+    def compare(self, tree: Tree, scopes: list[str]) -> Plan:
+        with self._store.paths() as paths:
+            changes = plan(self._store, paths, {scope: tree.scan(paths, scope) for scope in scopes})
+            new = [*changes.read, *(stored.path for stored in changes.relabel)]
+            changes.leave_out(self._store, self.guesses.under(paths, scopes, new))
+        return changes
+
+    def leaves_no_examples(self, changes: Plan) -> bool:
+        if "" in changes.errors:
+            return True
+        if changes.read or changes.relabel or self.unread:
+            return False
+        return self.size == len(changes.remove)
+
+    def apply(self, changes: Plan) -> Step:
         if changes.remove or changes.relabel:
-            with self._store.writing():
-                self._store.remove(stored.path for stored in changes.remove)
-                self._store.put(changes.relabel)
-            self.size = self._store.count()
+            with self._examples.writing():
+                self._examples.remove(stored.path for stored in changes.remove)
+                self._examples.put(changes.relabel)
+            self.size = self._examples.count()
             removed = max(0, len(changes.remove) - len(changes.relabel))
             self._log.info("examples_changed", removed=removed, moved=len(changes.relabel))
-        new = [path for path in changes.read if path not in self.unread]
-        self.unread.update(new)
-        self._reader.add(new)
+        self._fold_if_due(is_busy=bool(self.unread or changes.read))
+        facts = self._facts()
+        for path in set(self.errors).difference(changes.read, changes.errors):
+            if any(not scope or is_within(path, scope) for scope in changes.scopes):
+                self._forgive(path)
+        look_again = {path: self._try_again(path, why) for path, why in changes.errors.items()}
+        to_read = [path for path in changes.read if path not in self.unread]
+        self.unread.update(to_read)
+        return Step(facts._replace(unread=len(self.unread)), to_read, look_again)
 
-    def store_readings(self) -> list[Stored]:
-        """Returns those that count."""
-        files, contents = [], []
-        results = self._reader.take(_STORE_AT_ONCE)
-        self.unread.difference_update(result.path for result in results)
-        if results and not self.unread:
-            self.unread = set()  # a set never shrinks
+    def store(self, results: Sequence[Reading | Failure], log_each: bool) -> Step:
+        with self._store.paths() as paths:
+            results = [self._still_true(paths, result) for result in results]
+            readings = [result for result in results if isinstance(result, Reading)]
+            guesses = self.guesses.among(paths, readings)
+            examples = [reading for reading in readings if reading.path not in guesses]
+            files = [self._as_stored(reading) for reading in examples]
+            with self._examples.writing():
+                self._examples.remove(guesses)
+                self._examples.put(files, map(_as_content, examples))
+            self._fold_if_due(is_busy=len(self.unread) > len(results))
+            self.size, facts = self._examples.count(), self._facts()
+            failures = (result for result in results if isinstance(result, Failure))
+            look_again = {path: self._after_failure(paths, path, error) for path, error in failures}
+        for reading in readings:
+            self._forgive(reading.path)
+        self._log_stored(examples, guesses, log_each)
         self.files_read += len(results)
-        for result in map(self._still_true, results):
-            path = result.path
-            if isinstance(result, Failure):
-                self._handle_failure(path, result.error)
-                continue
-            self._forgive(path)
-            label, analysis = self._settings.label_of(path), result.analysis
-            files.append(Stored(path, label, str(result.signature), result.digest))
-            contents.append(
-                Content(result.digest, analysis.problem, analysis.lacked_ocr, analysis.document)
-            )
-            if analysis.problem:
-                self._log.warning("example_unreadable", file=path, reason=analysis.problem)
-        if files:
-            self._store.put(files, contents)
-            self.size = self._store.count()
-        return [file for file, content in zip(files, contents, strict=True) if not content.problem]
+        self.unread.difference_update(result.path for result in results)
+        if not self.unread:
+            self.unread = set()  # a set never shrinks
+            for group in [] if log_each else self._examples.conflicts():
+                self._log.warning("same_content_under_two_labels", files=", ".join(group))
+        return Step(facts._replace(unread=len(self.unread)), [], look_again)
 
-    def fold_if_due(self) -> None:
+    def forget_what_lacked_ocr(self) -> list[str]:
+        """Once tesseract has been installed: returns the examples that must be read again."""
+        had_ocr, self._had_ocr = self._had_ocr, False
+        if paths := self._examples.lacking_ocr():
+            with suppress(OSError):
+                languages = self._settings.tesseract_languages
+                self._had_ocr = ocr.installed_languages().issuperset(languages)
+        if had_ocr or not self._had_ocr:
+            return []
+        with self._examples.writing():
+            self._examples.remove(paths)
+            StoredCounts(self._examples, low_memory=True).fold()
+        self.size = self._examples.count()
+        return paths
+
+    def _facts(self) -> Facts:
+        with self._examples.reading():
+            has_two_labels, revision = self._examples.has_two_labels(), self._examples.revision()
+        return Facts(has_two_labels=has_two_labels, revision=revision)
+
+    def _fold_if_due(self, *, is_busy: bool) -> None:
         """A fold rewrites every page, and holds all the changes in memory."""
         most = _FOLD_WHEN_SHORT_OF_MEMORY if self._settings.low_memory else _FOLD_WHEN_BUSY
-        if self._store.unfolded() >= (most if self.unread else _FOLD_WHEN_IDLE):
-            Sums(self._store, low_memory=True).fold()
+        if self._examples.unfolded() >= (most if is_busy else _FOLD_WHEN_IDLE):
+            StoredCounts(self._examples, low_memory=True).fold()
 
-    def notice_ocr(self) -> None:
-        """Once tesseract has been installed, read again the examples that needed it."""
-        if not (paths := self._store.lacking_ocr()):
-            self._had_ocr = False
-            return
-        has_ocr = ocr.installed_languages().issuperset(self._settings.tesseract_languages)
-        if has_ocr and not self._had_ocr:
-            with self._store.writing():
-                self._store.remove(paths)
-                Sums(self._store, low_memory=True).fold()
-            self.size = self._store.count()
-            self._tree.hint()
-        self._had_ocr = has_ocr
+    def _as_stored(self, reading: Reading) -> Stored:
+        label = label_below(self._settings, reading.path)
+        return Stored(reading.path, label, str(reading.signature), reading.digest)
 
-    def _handle_failure(self, path: str, error: OSError) -> None:
-        attempts = self._attempts.get(path, 0)
-        if not os.path.lexists(f"{self._settings.train}/{path}"):
-            self._forgive(path)
-            self._tree.hint(path)
-        elif isinstance(error, ChangedError) and attempts < _PROMPT_RETRIES:
-            self._attempts[path] = attempts + 1
-            self._tree.hint(path)
-        elif isinstance(error, ChangedError):  # it keeps changing, and must not hold others up
-            self._tree.hint_later(path, backoff_seconds(0))
-        else:
-            self._try_again(path, describe(error))
+    def _still_true(self, paths: Paths, result: Reading | Failure) -> Reading | Failure:
+        """Events for a file are dropped while it is being read, so look once more."""
+        if isinstance(result, Failure):
+            return result
+        try:
+            signature = paths.signature(f"{self._settings.train}/{result.path}", follow=True)
+        except OSError as error:
+            return Failure(result.path, error)
+        return result if signature == result.signature else Failure(result.path, ChangedError())
 
-    def _try_again(self, path: str, problem: str) -> None:
-        """What cannot be read just now keeps its counts."""
+    def _after_failure(self, paths: Paths, path: str, error: OSError) -> float:
+        """Returns the seconds until it should be looked at again."""
+        with suppress(OSError):
+            if not paths.exists(f"{self._settings.train}/{path}"):
+                self._forgive(path)
+                return 0
+        if not isinstance(error, ChangedError):
+            return self._try_again(path, describe(error))
+        # One that keeps changing must not hold the others up.
+        self._attempts[path] = attempts = self._attempts.get(path, 0) + 1
+        return 0 if attempts <= _PROMPT_RETRIES else backoff_seconds(0)
+
+    def _try_again(self, path: str, problem: str) -> float:
         if self.errors.get(path) != problem:
             self._log.warning("example_not_read", file=path, problem=problem)
         self.errors[path] = problem
         self._attempts[path] = attempts = self._attempts.get(path, -1) + 1
-        self._tree.hint_later(path, backoff_seconds(attempts))
+        return backoff_seconds(attempts)
 
     def _forgive(self, path: str) -> None:
         self.errors.pop(path, None)
         self._attempts.pop(path, None)
 
-    def _still_true(self, result: Result) -> Result:
-        """Events for a file are dropped while it is being read, so look once more."""
-        if isinstance(result, Failure):
-            return result
-        try:
-            signature = signature_of(f"{self._settings.train}/{result.path}", follow_links=True)
-        except OSError as error:
-            return Failure(result.path, error)
-        return result if signature == result.signature else Failure(result.path, ChangedError())
+    def _log_stored(self, examples: list[Reading], guesses: set[str], log_each: bool) -> None:
+        for path in guesses:
+            self._log.info("not_learned", file=path, reason="it is a guess, until it is confirmed")
+        for reading in examples:
+            if problem := reading.analysis.problem:
+                self._log.warning("example_unreadable", file=reading.path, reason=problem)
+            elif log_each:
+                self._log.info("learned", file=reading.path, label=self._as_stored(reading).label)
+                if len(labels := self._examples.labels_of([reading.digest])[reading.digest]) > 1:
+                    both = ", ".join(sorted(labels))
+                    self._log.warning(
+                        "same_content_under_two_labels", files=reading.path, labels=both
+                    )
+
+
+def refit(store: Store) -> int:
+    """Store a calibration of the counts as they are now, and return their revision.
+
+    It reads from a snapshot, so it may run beside a `Learner`.
+    """
+    with StoredCounts(store.examples, low_memory=store.settings.low_memory).current() as counts:
+        calibration = calibrate(counts, store.examples) if len(counts.labels) > 1 else {}
+        revision = store.examples.revision()
+    store.examples.set_fact("calibration", (revision, calibration))
+    return revision
+
+
+def _as_content(reading: Reading) -> Content:
+    analysis = reading.analysis
+    return Content(reading.digest, analysis.problem, analysis.lacked_ocr, analysis.document)

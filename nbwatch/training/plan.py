@@ -1,74 +1,67 @@
-"""Compares parts of the training tree with the store, and lists what must change."""
+"""Compares parts of the training tree with the stored model, and lists what must change."""
 
-from array import array
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Set
 from contextlib import suppress
 from dataclasses import dataclass, field
 from operator import attrgetter
 
 from nbwatch.errors import describe
-from nbwatch.reading.identity import signature_of
-from nbwatch.settings.schema import Settings
-from nbwatch.sorting.lessons import Guesses
-from nbwatch.store.examples import ExampleStore, Stored
+from nbwatch.filing.layout import label_below
+from nbwatch.fs.paths import Paths
+from nbwatch.store.examples import Stored
+from nbwatch.store.store import Store
 from nbwatch.watching.scan import Found, compare
 
 
 @dataclass
 class Plan:
-    """A first build lists every file here, so `read` is kept lean."""
-
-    read: list[str] = field(default_factory=list)
-    changed_at: "array[float]" = field(default_factory=lambda: array("d"))  # each of `read`
+    scopes: list[str]
+    read: dict[str, float] = field(default_factory=dict)  # each with the time of its change
     new: int = 0  # how many of `read` are not in the store
     relabel: list[Stored] = field(default_factory=list)
     remove: list[Stored] = field(default_factory=list)
     errors: dict[str, str] = field(default_factory=dict)
 
+    @property
+    def only_removes(self) -> bool:
+        return bool(self.remove) and not (self.read or self.relabel)
 
-def plan(
-    scans: Iterable[tuple[str, Iterable[Found]]],
-    store: ExampleStore,
-    settings: Settings,
-    guesses: Guesses,
-) -> Plan:
+    def leave_out(self, store: Store, guesses: Set[str]) -> None:
+        for path in guesses:
+            self.read.pop(path, None)
+        self.relabel = [stored for stored in self.relabel if stored.path not in guesses]
+        with store.examples.reading():
+            counted = [stored for path in guesses for stored in store.examples.under(path)]
+        self.remove = list(dict.fromkeys([*self.remove, *counted]))
+
+
+def plan(store: Store, paths: Paths, scans: Mapping[str, Iterable[Found]]) -> Plan:
     """`scans` gives scopes that do not overlap, each with what lies in it now."""
-    changes = Plan()
-    for scope, found in scans:
-        on_record = guesses.under(scope)
-        for file, stored in compare(found, store.under(scope), attrgetter("path")):
+    changes = Plan(list(scans))
+    for scope, found in scans.items():
+        for file, stored in compare(found, store.examples.under(scope), attrgetter("path")):
             if file and file.error:
                 changes.errors[file.path] = describe(file.error)
-            elif file and file.signature and (label := settings.label_of(file.path)):
-                if (
-                    stored
-                    and stored.signature == str(file.signature)
-                    and file.path not in on_record
-                ):
-                    if stored.label != label:
-                        changes.relabel.append(stored._replace(label=label))
-                    continue
-                if not guesses.include(file.path, file.signature):
+            elif file and file.signature and (label := label_below(store.settings, file.path)):
+                if not (stored and stored.signature == str(file.signature)):
                     changes.new += stored is None
-                    changes.read.append(file.path)
-                    changes.changed_at.append(file.signature.ctime_ns / 1e9)
-                    continue
-            if stored:
+                    changes.read[file.path] = file.signature.ctime_ns / 1e9
+                elif stored.label != label:
+                    changes.relabel.append(stored._replace(label=label))
+            elif stored:
                 changes.remove.append(stored)
-    return _follow_renamed_folders(changes, settings) if changes.remove else changes
-
-
-def _follow_renamed_folders(old: Plan, settings: Settings) -> Plan:
-    """A file that moves with its folder keeps its whole signature, and needs no reading."""
-    digests = {stored.signature: stored.digest for stored in old.remove}
-    changes = Plan(new=old.new, relabel=old.relabel, remove=old.remove, errors=old.errors)
-    for path, changed_at in zip(old.read, old.changed_at, strict=True):
-        signature = ""
-        with suppress(OSError):
-            signature = str(signature_of(f"{settings.train}/{path}", follow_links=True))
-        if digest := digests.get(signature):
-            changes.relabel.append(Stored(path, settings.label_of(path), signature, digest))
-        else:
-            changes.read.append(path)
-            changes.changed_at.append(changed_at)
+    if changes.remove:
+        _follow_renamed_folders(store, paths, changes)
     return changes
+
+
+def _follow_renamed_folders(store: Store, paths: Paths, changes: Plan) -> None:
+    """A file that moves with its folder keeps its whole signature, and needs no reading."""
+    digests = {stored.signature: stored.digest for stored in changes.remove}
+    for path in list(changes.read):
+        with suppress(OSError):
+            signature = str(paths.signature(f"{store.settings.train}/{path}", follow=True))
+            if digest := digests.get(signature):
+                label = label_below(store.settings, path)
+                changes.relabel.append(Stored(path, label, signature, digest))
+                del changes.read[path]

@@ -8,17 +8,19 @@ import os
 import stat
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeVar
 
-from nbwatch.reading.identity import Signature
-from nbwatch.service.mounts import is_within
-from nbwatch.watching.litter import Filter
+from nbwatch.fs.identity import Identity, Signature, identity_of
+from nbwatch.fs.links import RefusedLinkError, real_path
+from nbwatch.fs.mounts import is_within
+from nbwatch.fs.paths import GONE, Paths
+from nbwatch.settings.schema import Settings
+from nbwatch.watching.litter import Filter, litter_filter
 
 Record = TypeVar("Record")
 
-_MAX_DEPTH = 100
-_GONE = (FileNotFoundError, NotADirectoryError)
+MAX_DEPTH = 100
 
 
 class Found(NamedTuple):
@@ -33,7 +35,7 @@ class Found(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Folder:
+class Scanner:
     """Paths start at `root`. Links, if followed, never lead into the `fenced` folders."""
 
     root: str
@@ -41,65 +43,103 @@ class Folder:
     follow_links: bool = False
     fenced: tuple[str, ...] = ()
 
-    def scan(self, scope: str = "") -> Iterator[Found]:
+    def scan(self, paths: Paths, scope: str = "") -> Iterator[Found]:
         """What a scan of the whole folder would find at or below `scope`."""
+        above = self.folders_above(paths, scope)
+        return iter(()) if above is None else self._visit(paths, scope, above)
+
+    def folders_above(self, paths: Paths, scope: str) -> tuple[Identity, ...] | None:
+        """None if a scan of the whole folder would not come to `scope`."""
         names = scope.split("/") if scope else []
-        if len(names) > _MAX_DEPTH + 1 or any(map(self.is_litter, names)):
-            return iter(())
-        above: list[tuple[int, int]] = []
+        if len(names) > MAX_DEPTH + 1 or any(map(self.is_litter, names)):
+            return None
+        above: list[Identity] = []
         with suppress(OSError):  # the visit meets the same error, and deals with it
             for depth in range(0 if self.follow_links else 1, len(names)):
-                status = self._status("/".join([self.root, *names[:depth]]))
-                if not stat.S_ISDIR(status.st_mode) or (status.st_dev, status.st_ino) in above:
-                    return iter(())
-                above.append((status.st_dev, status.st_ino))
-        return self._visit(scope, tuple(above))
+                status = self.status(paths, "/".join(names[:depth]))
+                if not stat.S_ISDIR(status.st_mode) or identity_of(status) in above:
+                    return None
+                above.append(identity_of(status))
+        return tuple(above)
 
-    def _visit(self, path: str, above: tuple[tuple[int, int], ...]) -> Iterator[Found]:
-        full = f"{self.root}/{path}"
+    def _visit(self, paths: Paths, path: str, above: tuple[Identity, ...]) -> Iterator[Found]:
         try:
-            status = self._status(full)
+            status = self.status(paths, path)
             if stat.S_ISREG(status.st_mode):
                 yield Found(path, Signature.of(status))
             elif not stat.S_ISDIR(status.st_mode):
                 yield Found(path)
-            elif path.count("/") >= _MAX_DEPTH:
-                raise OSError(errno.ELOOP, f"folders are nested over {_MAX_DEPTH} deep", full)
-            elif (identity := (status.st_dev, status.st_ino)) not in above:
+            elif path.count("/") >= MAX_DEPTH:
+                problem = f"folders are nested over {MAX_DEPTH} deep"
+                raise OSError(errno.ELOOP, problem, self.whole(path))
+            elif (identity := identity_of(status)) not in above:
                 prefix, above = path and path + "/", (*above, identity)
-                for name in self._names(full):
-                    yield from self._visit(prefix + name, above)
+                for name in self._names(paths, path):
+                    yield from self._visit(paths, prefix + name, above)
+        except _DanglingError as error:  # no absence: its target may come back
+            yield Found(path, error=error)
+        except GONE:
+            return
         except OSError as error:
-            # A dangling link is an error, not an absence: its target may come back.
-            if not isinstance(error, _GONE) or os.path.islink(full):
-                yield Found(path, error=error)
+            is_refused = path and isinstance(error, RefusedLinkError)
+            yield Found(path, error=None if is_refused else error)
 
-    def _status(self, path: str) -> os.stat_result:
-        status = os.lstat(path)
-        return os.stat(path) if stat.S_ISLNK(status.st_mode) and self._may_follow(path) else status
-
-    def _names(self, folder: str) -> list[str]:
+    def status(self, paths: Paths, path: str, *, raise_if_refused: bool = False) -> os.stat_result:
+        """That of a link itself, if it is not to be followed."""
+        status = paths.status(whole := self.whole(path))
+        if not stat.S_ISLNK(status.st_mode) or (path and not self.follow_links):
+            return status
         try:
-            with os.scandir(os.fsencode(folder)) as entries:
-                keys = sorted(e.name + b"/" if _is_folder(e) else e.name for e in entries)
-        except _GONE:
-            return []
-        names = os.fsdecode(b"\0".join(keys).replace(b"/", b"")).split("\0") if keys else []
-        return [name for name in names if not self.is_litter(name)]
-
-    def _may_follow(self, link: str) -> bool:
-        if not self.follow_links or link == self.root:
-            return link == self.root
-        real = os.path.realpath(link)
+            target = paths.status(whole, follow=True)
+        except GONE as error:
+            raise _DanglingError(error.errno, error.strerror, whole) from None
+        except RefusedLinkError:
+            if raise_if_refused or not path:
+                raise
+            return status
+        real = real_path(whole)
         overlaps = any(is_within(real, fence) or is_within(fence, real) for fence in self.fenced)
-        return not overlaps and not is_within(self.root, real)
+        if not path and overlaps:
+            raise RefusedLinkError(0, "it leads into another of the workspace's folders", whole)
+        return status if overlaps or (path and is_within(self.root, real)) else target
+
+    def _names(self, paths: Paths, path: str) -> list[str]:
+        """In the byte order of the paths below them, for which a folder's name ends in a slash."""
+        with paths.entries(self.whole(path)) as entries:
+            found = [(entry.name, entry.is_file(follow_symlinks=False)) for entry in entries]
+        keys = [
+            name
+            if is_file or not self._is_folder(paths, f"{path}/{name}".lstrip("/"))
+            else f"{name}/"
+            for name, is_file in found
+            if not self.is_litter(name)
+        ]
+        keys.sort(key=None if all(map(str.isascii, keys)) else os.fsencode)
+        return [key.removesuffix("/") for key in keys]
+
+    def _is_folder(self, paths: Paths, path: str) -> bool:
+        try:
+            return stat.S_ISDIR(self.status(paths, path).st_mode)
+        except OSError:
+            return False
+
+    def whole(self, path: str) -> str:
+        return f"{self.root}/{path}" if path else self.root
 
 
-def _is_folder(entry: os.DirEntry[bytes]) -> bool:
-    try:
-        return entry.is_dir()
-    except OSError:
-        return False
+class _DanglingError(OSError):
+    pass
+
+
+def inbox_scanner(settings: Settings) -> Scanner:
+    """Anybody may drop things here, so no link in it is followed."""
+    return replace(linked_scanner(settings, settings.inbox), follow_links=False)
+
+
+def linked_scanner(settings: Settings, root: str) -> Scanner:
+    """A label may be a link to another disk, but not a way into the workspace's other folders."""
+    folders = {settings.train, settings.inbox, settings.sorted, settings.unsure, settings.state}
+    return Scanner(root, litter_filter(settings.ignore), True, tuple(folders - {root}))
 
 
 def compare(

@@ -1,110 +1,131 @@
 """A watched folder's to-do list: the parts of it that must be looked at again, and when."""
 
-import os
-import threading
 import time
-from collections.abc import Callable, Iterator
-from math import inf
+from collections.abc import AsyncIterator, Callable, Collection, Iterable, Iterator, Mapping
+from enum import Enum, auto
 from typing import Literal
 
-from nbwatch.watching.scan import Folder, Found
+import anyio
+
+from nbwatch.fs.paths import Paths
+from nbwatch.watching.scan import Found, Scanner
 
 Mode = Literal["events", "scans", "once"]
 
 _MAX_HINTS = 50_000
 _POLL_SECONDS = 2
 _POLL_SHARE = 10  # a slow share is scanned for at most a tenth of the time
-_DOUBLE_CHECK_SHARE = 50
-_NEW_FOLDER_SECONDS = 1
+
+
+class Hint(Enum):
+    """What events have said of a path."""
+
+    NOTHING = auto()
+    APPEARED = auto()  # and no more than that
+    REMOVED = auto()  # and no more than that
+    CHANGED = auto()
+
+    def after(self, earlier: "Hint | None") -> "Hint":
+        if earlier in (None, Hint.NOTHING, self):
+            return self
+        return earlier if earlier and self is Hint.NOTHING else Hint.CHANGED
+
+
+Hints = dict[str, Hint]
 
 
 class Tree:
-    """Any thread may give hints. One thread takes them, and is woken by `wake`."""
+    """For the event loop, but for `scan`. One task takes the hints."""
 
-    def __init__(self, folder: Folder, wake: Callable[[], None], rescan_seconds: float) -> None:
-        self.folder = folder
+    def __init__(self, scanner: Scanner, rescan_seconds: float, *, is_live: bool) -> None:
+        self.scanner = scanner
         self.mode: Mode = "once"
-        self.last_event = -inf
-        self._wake = wake
+        self.is_live = is_live  # whether more hints may come
+        self.last_event = 0.0
+        self.files = 0  # at its last whole scan
+        self.poll_seconds = min(_POLL_SECONDS, rescan_seconds)
         self._rescan_seconds = rescan_seconds
-        self._lock = threading.Lock()
-        self._hints: dict[str, bool] = {}
+        self._hints: Hints = {}
         self._later: dict[str, float] = {}
-        self._next_poll = self._scan_seconds = 0.0
+        self._own_moves: set[str] = set()
+        self._woken: anyio.Event | None = None
 
-    def announce(self, events: dict[str, bool]) -> None:
-        """Live events: each path, and whether it only appeared, with no write seen."""
-        with self._lock:
-            for path, appeared in events.items():
-                self._hints[path] = appeared and self._hints.get(path, True)
-            if len(self._hints) > _MAX_HINTS:
-                self._hints = {"": False}
-            self.last_event = time.monotonic()
-        self._wake()
+    def announce(self, events: Mapping[str, Hint]) -> None:
+        for path, hint in events.items():
+            self._hints[path] = hint.after(self._hints.get(path))
+        if len(self._hints) > _MAX_HINTS:
+            self._hints = {"": Hint.NOTHING}
+        self.last_event = time.monotonic()
+        self.wake()
 
-    def hint(self, path: str = "") -> None:
+    def hint(self, path: str = "", *, after_seconds: float = 0) -> None:
         """Look again at a path, or at the whole tree."""
-        with self._lock:
-            self._hints.setdefault(path, False)
-        self._wake()
+        if after_seconds:
+            due = time.monotonic() + after_seconds
+            self._later[path] = min(self._later.get(path, due), due)
+        else:
+            self._hints.setdefault(path, Hint.NOTHING)
+        self.wake()
 
-    def hint_later(self, path: str, seconds: float) -> None:
-        """For the taking thread only."""
-        self._later[path] = min(self._later.get(path, inf), time.monotonic() + seconds)
+    def expect(self, paths: Iterable[str]) -> None:
+        """nbwatch has put files here itself, so their appearing is no news."""
+        if self.mode == "events":
+            self._own_moves.update(paths)
 
-    @property
-    def has_hints(self) -> bool:
-        return bool(self._hints)
+    def wake(self) -> None:
+        """Have `changes` ask its questions again."""
+        if self._woken:
+            self._woken.set()
 
-    def pause(self) -> float:
-        """Seconds until there is something to take, unless a hint comes first."""
-        poll = self._next_poll if self.mode == "scans" else inf
-        return 0 if self._hints else min([poll, *self._later.values()]) - time.monotonic()
+    async def changes(
+        self,
+        due: Callable[[], float | None] = lambda: None,
+        is_busy: Callable[[], bool] = lambda: False,
+    ) -> AsyncIterator[None]:
+        """Yields whenever there is something to `take`, or the time that is `due` has come.
 
-    def take(self) -> dict[str, bool]:
-        now = time.monotonic()
-        with self._lock:
-            hints, self._hints = self._hints, {}
-        had_events = bool(hints) and self.mode == "events"
+        Where the tree is not live, it ends once there are no hints and its taker is not busy.
+        """
+        while True:
+            self._woken = anyio.Event()
+            if self.mode == "scans":
+                self._later.setdefault("", time.monotonic() + self.poll_seconds)
+            times = [when for when in (due(), *self._later.values()) if when is not None]
+            wait = min(times) - time.monotonic() if times else None
+            if self._hints or (wait is not None and wait <= 0):
+                yield
+            elif self.is_live or is_busy():
+                with anyio.move_on_after(wait):
+                    await self._woken.wait()
+            else:
+                return
+
+    def take(self) -> Hints:
+        now, hints, self._hints = time.monotonic(), self._hints, {}
         for path in [path for path, due in self._later.items() if due <= now]:
             del self._later[path]
-            hints.setdefault(path, False)
-        if self.mode == "scans" and now >= self._next_poll:
-            hints.setdefault("", False)
-        if "" in hints:
-            self._later.pop("", None)
-        elif had_events:
-            self._double_check()
+            hints.setdefault(path, Hint.NOTHING)
+        echoes = self._own_moves.intersection(hints)
+        self._own_moves = set() if "" in hints else self._own_moves - echoes
+        for path in [path for path in echoes if hints[path] is Hint.APPEARED]:
+            del hints[path]
         return hints
 
-    def _double_check(self) -> None:
-        """watchfiles drops an event that comes just as it hands others over, so scan soon after.
+    def scan(self, paths: Paths, scope: str) -> Iterator[Found]:
+        return self.scanner.scan(paths, scope) if scope else self._measured_scan(paths)
 
-        Where a scan is slow, it waits for a lull.
-        """
-        seconds = _DOUBLE_CHECK_SHARE * self._scan_seconds
-        if seconds > _POLL_SECONDS:
-            self._later.pop("", None)
-        self.hint_later("", max(seconds, _POLL_SECONDS))
-
-    def scan(self, scope: str) -> Iterator[Found]:
-        return self.folder.scan(scope) if scope else self._timed_scan()
-
-    def _timed_scan(self) -> Iterator[Found]:
-        started = time.monotonic()
-        yield from self.folder.scan()
-        ended = time.monotonic()
-        self._scan_seconds = ended - started
-        interval = max(_POLL_SECONDS, _POLL_SHARE * self._scan_seconds)
-        self._next_poll = ended + min(interval, self._rescan_seconds)
-
-    def recheck_if_folder(self, path: str) -> None:
-        """Files made in a new folder before the watcher has reached it give no event."""
-        if os.path.isdir(f"{self.folder.root}/{path}"):
-            self.hint_later(path, _NEW_FOLDER_SECONDS)
+    def _measured_scan(self, paths: Paths) -> Iterator[Found]:
+        started, files = time.monotonic(), 0
+        for files, found in enumerate(self.scanner.scan(paths), 1):  # noqa: B007
+            yield found
+        seconds = _POLL_SHARE * (time.monotonic() - started)
+        self.files, self.poll_seconds = (
+            files,
+            min(max(_POLL_SECONDS, seconds), self._rescan_seconds),
+        )
 
 
-def outermost(paths: dict[str, bool]) -> list[str]:
+def outermost(paths: Collection[str]) -> list[str]:
     """The paths that no other one contains."""
 
     def is_covered(path: str) -> bool:

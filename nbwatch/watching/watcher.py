@@ -1,165 +1,255 @@
 """Turns watchfiles' events into hints for the trees.
 
-A watcher can go blind without a word: its queue overflows, a root is replaced, a linked folder is
-added. So it is replaced whenever that may have happened, and at each safety scan, and every new
-watcher starts with a scan of everything. Trees that cannot be watched are polled.
+watchfiles would follow every link, so it is given each folder by name instead. When the folders
+change, a new watch is started before the old one is stopped. A tree that it cannot watch is polled.
 """
 
 import os
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from typing import TypeVar
 
-from watchfiles import Change
-from watchfiles._rust_notify import RustNotify
+import anyio
+from anyio import to_thread
+from anyio.abc import TaskGroup, TaskStatus
+from watchfiles import Change, awatch
 
+from nbwatch.errors import describe
+from nbwatch.fs.links import mount_behind
+from nbwatch.fs.mounts import is_local, mount_table
+from nbwatch.fs.paths import Paths
 from nbwatch.service.logs import Log
-from nbwatch.service.mounts import is_local, is_within
-from nbwatch.watching.tree import Tree
+from nbwatch.watching.outline import Outline, outline
+from nbwatch.watching.tree import Hint, Hints, Tree, outermost
 
-Events = set[tuple[int, str]]
+T = TypeVar("T")
+Places = dict[str, list[tuple[Tree, str]]]
+"""For each watched real path, the trees that have it and the prefix of its files there."""
 
-_ADDED = int(Change.added)
+_VANISHED = (FileNotFoundError, PermissionError)  # since it was listed
+_HINTS = {Change.added: Hint.APPEARED, Change.deleted: Hint.REMOVED, Change.modified: Hint.CHANGED}
 _STEP_MS = 5  # an event takes one or two steps to arrive, and each step costs idle CPU
 _DEBOUNCE_MS = 1
-_PROBE_MS = 30
-_TICK_SECONDS = 0.5
-_FLOOD_EVENTS = 500  # in one tick
-_MAX_FLOOD_SECONDS = 10
+_OVERLAP_SECONDS = 0.1
+_TICK_SECONDS = 1
+_LULL_SECONDS, _MAX_LULL_WAIT_SECONDS = 2, 10
+_FILES_PER_EVENT = 50  # that may be scanned, in case another event was lost
 _RETRY_SECONDS = 60
+_ON_A_SHARE = "it is on a network or FUSE mount"
 
 
 class Watcher:
-    def __init__(self, trees: Sequence[Tree], rescan_seconds: float, log: Log) -> None:
+    def __init__(
+        self,
+        trees: Sequence[Tree],
+        open_paths: Callable[[], Paths],
+        rescan_seconds: float,
+        log: Log,
+    ) -> None:
         self._trees = trees
+        self._open_paths = open_paths
         self._rescan_seconds = rescan_seconds
         self._log = log
+        self._folders: dict[Tree, dict[str, str]] = {}  # of the watched trees, as in an outline
+        self._polled: dict[Tree, str] = {}  # the others, and why
+        self._touched: dict[Tree, Hints] = {}  # by events, since the folders were last updated
+        self._unchecked = dict.fromkeys(trees, 0)  # events in all, since each was scanned whole
         self._stop = threading.Event()
-        self._suspect = False  # the last watcher died, so the next must prove itself first
-        self._reasons: dict[str, str] = {}
+        self._news = anyio.Event()
+        self._failure: Exception | None = None
 
-    def stop(self) -> None:
-        self._stop.set()
-
-    def run(self) -> None:
-        """Blocks until `stop`."""
-        while not self._stop.is_set():
+    async def run(self) -> None:
+        """Runs until it is cancelled."""
+        async with anyio.create_task_group() as watches:
             try:
-                self._watch()
-                self._suspect = False
-            except (OSError, RuntimeError) as error:  # a name that is not UTF-8 is enough
-                self._log.debug("watcher_replaced", cause=str(error))
-                self._suspect = True
-                self._stop.wait(_PROBE_MS / 1000)
+                while True:
+                    setting = await _in_thread(self._setting)
+                    await self._survey(watches, self._trees)
+                    await self._follow(watches, setting)
+            finally:
+                self._stop.set()
 
-    def _watch(self) -> None:
-        roots = {tree.folder.root for tree in self._trees}
-        local = {root: _identity(root) for root in roots if _sends_events(root)}
-        reasons = dict.fromkeys(roots - local.keys(), "it is on a network or FUSE mount")
-        reasons |= {root: "" for root in local if local[root] is None}  # it does not exist
-        lifetime = self._rescan_seconds
-        try:
-            events = self._arm(roots - reasons.keys())
-        except (OSError, RuntimeError):
-            lifetime = min(lifetime, _RETRY_SECONDS)
-            events = self._arm_what_can_be(roots, reasons)
-        self._set_modes(reasons)
-        self._follow(events, local, time.monotonic() + lifetime)
-
-    def _follow(self, events: Iterator[Events], roots: dict[str, object], end: float) -> None:
-        next_tick, recent, flooded = 0.0, 0, False
-        for batch in events:
-            now = time.monotonic()
-            recent += len(batch)
-            if batch and not self._deliver(batch):
-                return
+    async def _follow(self, watches: TaskGroup, setting: object) -> None:
+        """Returns when the watch may have gone blind, or a safety scan is due."""
+        may_recover = set(self._polled.values()) - {"", _ON_A_SHARE}
+        now = next_tick = time.monotonic()
+        end = now + (
+            min(self._rescan_seconds, _RETRY_SECONDS) if may_recover else self._rescan_seconds
+        )
+        first_event = None
+        while not self._failure and now < end:
+            with anyio.move_on_after(min(_TICK_SECONDS, end - now)):
+                await self._news.wait()
+            self._news, now = anyio.Event(), time.monotonic()
+            if self._touched:
+                first_event = first_event or now
+                await self._update_folders(watches)
+            lull = now - max(tree.last_event for tree in self._trees)
+            if first_event and (lull > _LULL_SECONDS or now - first_event > _MAX_LULL_WAIT_SECONDS):
+                first_event = None
+                await self._double_check(watches)
             if now >= next_tick:
-                if recent >= _FLOOD_EVENTS and not flooded:
-                    flooded, end = True, min(end, now + _MAX_FLOOD_SECONDS)
-                replaced = any(_identity(root) != was for root, was in roots.items())
-                if replaced or (flooded and not recent):
+                next_tick = now + _TICK_SECONDS
+                if await _in_thread(self._setting) != setting:
                     return
-                next_tick, recent = now + _TICK_SECONDS, 0
-            if now >= end:
-                return
+        await anyio.sleep(_OVERLAP_SECONDS if self._failure else 0)
 
-    def _deliver(self, batch: Events) -> bool:
-        """False if the watcher no longer covers everything."""
-        by_folder = _by_folder(batch)
-        covered = {path for _, path in batch}.isdisjoint(tree.folder.root for tree in self._trees)
-        for tree in self._trees:
-            root = tree.folder.root
-            hints: dict[str, bool] = {}
-            for folder, names in by_folder.items():
-                if is_within(folder, root):
-                    prefix = f"{folder}/"[len(root) + 1 :]
-                    hints |= {prefix + name: appeared for name, appeared in names.items()}
-            if hints:
-                tree.announce(hints)
-            if tree.folder.follow_links:
-                covered &= not any(os.path.islink(f"{root}/{n}") for n in by_folder.get(root, ()))
-        return covered
+    async def _double_check(self, watches: TaskGroup) -> None:
+        """Events are lost when the queue overflows, or just as others are handed over.
 
-    def _arm(self, roots: set[str]) -> Iterator[Events]:
-        if not roots:
-            return iter(lambda: None if self._stop.wait(_TICK_SECONDS) else set(), None)
-        # Unlike the `watch` generator, its backend is armed as soon as it has been made.
-        backend = RustNotify([*roots], False, False, 0, True, False)
-        if self._suspect:
-            backend.watch(_PROBE_MS, _STEP_MS, _PROBE_MS, None)
-        return self._events(backend)
+        So a tree is scanned after a run of them, if that costs little beside their number.
+        """
+        cheap = [t for t in self._folders if t.files <= _FILES_PER_EVENT * self._unchecked[t]]
+        if cheap:
+            await self._survey(watches, cheap)
 
-    def _events(self, backend: RustNotify) -> Iterator[Events]:
-        with backend:
-            while not self._stop.is_set():
-                batch = backend.watch(_DEBOUNCE_MS, _STEP_MS, int(_TICK_SECONDS * 1000), self._stop)
-                yield batch if isinstance(batch, set) else set()
-
-    def _arm_what_can_be(self, roots: set[str], reasons: dict[str, str]) -> Iterator[Events]:
-        for root in roots - reasons.keys():
-            try:
-                self._arm({root})
-            except (OSError, RuntimeError) as error:
-                reasons[root] = str(error)
-        try:
-            return self._arm(roots - reasons.keys())
-        except (OSError, RuntimeError) as error:  # the watch limit allows each, but not all
-            reasons |= dict.fromkeys(roots - reasons.keys(), str(error))
-            return self._arm(set())
-
-    def _set_modes(self, reasons: dict[str, str]) -> None:
-        for root in filter(reasons.get, reasons.keys() - self._reasons.keys()):
-            self._log.warning("scanning_instead_of_watching", folder=root, reason=reasons[root])
-        self._reasons = reasons
-        for tree in self._trees:
-            tree.mode = "scans" if tree.folder.root in reasons else "events"
+    async def _survey(self, watches: TaskGroup, trees: Sequence[Tree]) -> None:
+        """Watch these trees' folders as they are now, and then have them scanned."""
+        before, was_polled = dict(self._folders), dict(self._polled)
+        for tree in trees:
+            self._polled.pop(tree, None)
+            self._folders[tree] = {}
+            self._add(tree, await _in_thread(self._outline, tree, [""]))
+        if trees is self._trees or self._folders != before:
+            await self._watch_anew(watches)
+        for tree in trees:
+            self._unchecked[tree] = 0
             tree.hint()
+        self._set_modes(was_polled)
+
+    async def _update_folders(self, watches: TaskGroup) -> None:
+        """Follow folders that have come or gone. It takes a while, so that a burst costs little."""
+        await anyio.sleep(_OVERLAP_SECONDS)
+        touched, self._touched = self._touched, {}
+        was_polled, new = dict(self._polled), {}
+        for tree, hints in touched.items():
+            known = self._folders.get(tree, {})
+            stale = [path for path in hints if path in known]
+            scopes = {path for path, hint in hints.items() if hint is not Hint.REMOVED}
+            found = await _in_thread(self._outline, tree, outermost(scopes.union(stale)))
+            if known and (stale or found.folders or found.shares):
+                self._folders[tree] = _without(known, stale)
+                self._add(tree, found, is_whole="" in stale)
+                new[tree] = [*found.folders, *found.shares]
+        if new:
+            await self._watch_anew(watches)
+            for tree, folders in new.items():  # files made in them so far gave no event
+                for folder in folders:
+                    tree.hint(folder)
+            self._set_modes(was_polled)
+
+    def _add(self, tree: Tree, found: Outline, *, is_whole: bool = True) -> None:
+        self._folders[tree] |= found.folders
+        if found.shares:
+            self._poll(tree, _ON_A_SHARE)
+        elif not all(_is_unicode(path) for path in found.folders.values()):
+            self._poll(tree, "it holds a folder whose name is not UTF-8")
+        elif is_whole and "" not in found.folders:
+            self._poll(tree, "")  # it is missing, which others report
+
+    def _poll(self, tree: Tree, reason: str) -> None:
+        del self._folders[tree]
+        self._polled[tree] = reason
+
+    async def _watch_anew(self, watches: TaskGroup) -> None:
+        """If the watch limit does not allow all trees, the largest are polled."""
+        old, self._stop, self._failure = self._stop, threading.Event(), None
+        try:
+            while self._folders:
+                places: Places = {}
+                for tree, folders in self._folders.items():
+                    for path, real in folders.items():
+                        places.setdefault(real, []).append((tree, path and f"{path}/"))
+                await watches.start(self._watch, self._stop, places)
+                if not isinstance(self._failure, OSError) or isinstance(self._failure, _VANISHED):
+                    break
+                largest = max(self._folders, key=lambda tree: len(self._folders[tree]))
+                self._poll(largest, describe(self._failure))
+                self._failure = None
+        finally:
+            watches.start_soon(_stop_soon, old)
+
+    async def _watch(
+        self,
+        stop: threading.Event,
+        places: Places,
+        task_status: TaskStatus[None],
+    ) -> None:
+        """`awatch` is armed or has failed before it first waits, so before our starter goes on."""
+        task_status.started()
+        try:
+            async for events in awatch(
+                *places,
+                recursive=False,
+                watch_filter=None,
+                debounce=_DEBOUNCE_MS,
+                step=_STEP_MS,
+                stop_event=stop,
+                force_polling=False,
+                ignore_permission_denied=False,
+            ):
+                self._announce(events, places)
+        except* (OSError, RuntimeError) as errors:  # a name that is not UTF-8 is enough
+            self._failure = errors.exceptions[0]
+            self._log.debug("watch_ended", cause=str(self._failure))
+            self._news.set()
+
+    def _announce(self, events: set[tuple[Change, str]], places: Places) -> None:
+        by_tree: dict[Tree, Hints] = {}
+        for change, real in events:
+            folder, _, name = real.rpartition("/")
+            within = [(tree, prefix + name) for tree, prefix in places.get(folder, ())]
+            itself = [(tree, prefix[:-1]) for tree, prefix in places.get(real, ())]
+            for tree, path in within + itself:
+                hints = by_tree.setdefault(tree, {})
+                hints[path] = _HINTS[change].after(hints.get(path))
+        for tree, hints in by_tree.items():
+            tree.announce(hints)
+            self._touched.setdefault(tree, {}).update(hints)
+        for tree in self._unchecked:
+            self._unchecked[tree] += len(events)
+        self._news.set()
+
+    def _set_modes(self, was_polled: Mapping[Tree, str]) -> None:
+        for tree in self._trees:
+            if (reason := self._polled.get(tree)) and tree not in was_polled:
+                root = tree.scanner.root
+                self._log.warning("scanning_instead_of_watching", folder=root, reason=reason)
+            tree.mode = "scans" if tree in self._polled else "events"
+            tree.wake()
+
+    def _outline(self, tree: Tree, scopes: Iterable[str]) -> Outline:
+        with self._open_paths() as paths:
+            return outline(paths, tree.scanner, scopes)
+
+    def _setting(self) -> object:
+        """Changes when a mount or a root does, of which no event need tell."""
+        roots = []
+        for root in (tree.scanner.root for tree in self._trees):
+            with suppress(OSError):
+                status = os.stat(root) if is_local(mount_behind(root)) else None
+                roots.append((root, status and (status.st_dev, status.st_ino)))
+        return roots, mount_table()
 
 
-def _by_folder(batch: Events) -> dict[str, dict[str, bool]]:
-    """For each name in each folder, whether it only appeared."""
-    folders: dict[str, dict[str, bool]] = {}
-    for change, path in batch:
-        folder, _, name = path.rpartition("/")
-        names = folders.setdefault(folder, {})
-        names[name] = change == _ADDED and names.get(name, True)
-    # A folder that is also reached by a link reports under just one of its names.
-    return {os.path.realpath(folder): names for folder, names in folders.items()} | folders
-
-
-def _sends_events(root: str) -> bool:
-    if not is_local(root):
-        return False
-    with suppress(OSError), os.scandir(root) as entries:
-        links = [os.path.join(root, os.readlink(e.path)) for e in entries if e.is_symlink()]
-        return all(is_local(os.path.normpath(link)) for link in links if link != "/")
-    return True
-
-
-def _identity(root: str) -> object:
+async def _stop_soon(stop: threading.Event) -> None:
+    """Let a watch hand over the events that came before its successor was armed."""
     try:
-        status = os.stat(root)
-    except OSError:
-        return None
-    return status.st_dev, status.st_ino
+        await anyio.sleep(_OVERLAP_SECONDS)
+    finally:
+        stop.set()
+
+
+def _without(folders: dict[str, str], gone: list[str]) -> dict[str, str]:
+    prefixes = tuple(path and f"{path}/" for path in gone)
+    return {path: real for path, real in folders.items() if not f"{path}/".startswith(prefixes)}
+
+
+def _is_unicode(path: str) -> bool:
+    return path.isascii() or not any("\udc80" <= character <= "\udcff" for character in path)
+
+
+async def _in_thread(function: Callable[..., T], *arguments: object) -> T:
+    return await to_thread.run_sync(function, *arguments, abandon_on_cancel=True)

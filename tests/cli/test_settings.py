@@ -5,10 +5,10 @@ import re
 import pytest
 
 from nbwatch.errors import SettingsError
-from nbwatch.service import mounts
 from nbwatch.settings.example import example_config
-from nbwatch.settings.load import load, make_state
+from nbwatch.settings.load import load
 from nbwatch.settings.schema import KEYS
+from nbwatch.store.store import Store
 from tests.support import REPO, files_in, nbwatch, put
 
 
@@ -62,10 +62,11 @@ def test_outside_a_workspace_nothing_is_made(tmp_path, command):
     assert list(tmp_path.iterdir()) == []
 
 
-def test_state_on_a_network_mount_is_refused(space, monkeypatch):
-    monkeypatch.setattr(mounts, "_mount_table", lambda: {"/": "ext4", str(space.root): "nfs4"})
+@pytest.mark.parametrize("kind", ["nfs4", "gfs2", "ocfs2", "drvfs", "prl_fs"])
+def test_state_on_a_network_mount_is_refused(space, pretend_mount, kind):
+    pretend_mount(space.root, kind)
     with pytest.raises(SettingsError, match="network mount"):
-        make_state(space.settings)
+        Store(space.settings)
 
 
 def test_a_config_saved_on_windows_is_read(space):

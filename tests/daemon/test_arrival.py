@@ -7,12 +7,13 @@ import threading
 
 import anyio
 import pytest
+from watchfiles import awatch
 
-from nbwatch.service import mounts
-from nbwatch.sorting import inbox
+from nbwatch.flows.waiting import Waiting
+from nbwatch.fs.linux import Writer
+from nbwatch.fs.paths import Paths
 from nbwatch.watching import watcher
-from nbwatch.watching.scan import Folder
-from nbwatch.watching.watcher import RustNotify
+from nbwatch.watching.scan import Scanner
 from tests.reading.makers import pdf
 from tests.support import GIBBERISH, LONG, files_in, letter, put, until, wait_for
 
@@ -79,8 +80,11 @@ async def test_a_file_open_for_writing_waits_however_quiet_it_is(space):
 
 async def test_only_a_file_that_plainly_arrived_whole_skips_the_wait(space, monkeypatch):
     space.configure(settle_seconds=LONG)
-    unknown = lambda path, real=inbox.has_writer: None if "unknown" in path else real(path)  # noqa: E731
-    monkeypatch.setattr(inbox, "has_writer", unknown)
+
+    def find_writer(self, path, real=Paths.find_writer):
+        return Writer.UNKNOWN if "unknown" in path else real(self, path)
+
+    monkeypatch.setattr(Paths, "find_writer", find_writer)
     space.move_in("found-by-scan.txt", letter("bills"))
     async with space.daemon():
         put(space.root / "young.txt", letter("bills")).rename(space.inbox / "young.txt")
@@ -118,12 +122,12 @@ async def test_half_a_pdf_goes_to_unsure_after_the_grace_period(space):
 async def test_a_busy_file_is_retried_without_flooding_the_log(space, monkeypatch):
     failures = [OSError(errno.EBUSY, "busy")] * 2
 
-    def has_writer(_path):
+    def find_writer(_paths, _path):
         if failures:
             raise failures.pop()
-        return False
+        return Writer.NONE
 
-    monkeypatch.setattr(inbox, "has_writer", has_writer)
+    monkeypatch.setattr(Paths, "find_writer", find_writer)
     async with space.daemon():
         space.drop("a.txt", letter("bills"))
         await space.until_rows(1)
@@ -134,15 +138,15 @@ async def test_a_busy_file_is_retried_without_flooding_the_log(space, monkeypatc
 async def test_the_safety_scan_finds_what_gave_no_event(space, monkeypatch):
     elsewhere = [str(space.root / "nothing-happens-here")]
     os.mkdir(elsewhere[0])
-    monkeypatch.setattr(watcher, "RustNotify", lambda _, *more: RustNotify(elsewhere, *more))
+    monkeypatch.setattr(watcher, "awatch", lambda *_, **options: awatch(*elsewhere, **options))
     space.configure(rescan_seconds=0.2)
     async with space.daemon():
         space.drop("a.txt", letter("bills"))
         await space.until_rows(1)
 
 
-async def test_a_network_mount_is_scanned_with_default_settings(space, monkeypatch):
-    monkeypatch.setattr(mounts, "_mount_table", lambda: {"/": "ext4", str(space.inbox): "cifs"})
+async def test_a_network_mount_is_scanned_with_default_settings(space, pretend_mount):
+    pretend_mount(space.inbox, "cifs")
     async with space.daemon():
         assert space.status()["watching"]["inbox"] == "scans"
         assert space.status()["watching"]["train"] == "events"
@@ -154,7 +158,7 @@ async def test_an_exhausted_watch_limit_falls_back_to_scans(space, monkeypatch):
     def refuse(*_paths, **_options):
         raise OSError("OS file watch limit reached")
 
-    monkeypatch.setattr(watcher, "RustNotify", refuse)
+    monkeypatch.setattr(watcher, "awatch", refuse)
     async with space.daemon():
         space.drop("a.txt", letter("bills"))
         await space.until_rows(1)
@@ -198,15 +202,15 @@ def test_nothing_is_stranded_by_a_queue_overflow(space):
 async def test_touching_a_file_while_it_is_read_gives_one_row(space, monkeypatch):
     touched = []
 
-    def accepts(self, file, *more, real=inbox.Inbox.accepts):
+    def whole_ones(self, attempts, real=Waiting.whole_ones):
         if not touched:
-            touched.append(file)
+            touched.append(file := attempts[0].path)
             (space.inbox / file).chmod(0o600)
             with open(space.inbox / file, "a") as late:
                 late.write("postscript")
-        return real(self, file, *more)
+        return real(self, attempts)
 
-    monkeypatch.setattr(inbox.Inbox, "accepts", accepts)
+    monkeypatch.setattr(Waiting, "whole_ones", whole_ones)
     async with space.daemon():
         space.drop("a.txt", bill := letter("bills"))
         await space.until_rows(1)
@@ -259,14 +263,14 @@ async def test_links_and_fifos_are_never_followed_and_show_in_status(space):
 async def test_a_stalled_training_tree_does_not_stop_filing(space, monkeypatch):
     stalled, released = threading.Event(), threading.Event()
 
-    def scan(self, scope="", real=Folder.scan):
-        if self.root == str(space.train):
+    def scan(self, paths, scope="", real=Scanner.scan):
+        if self.root == str(space.train) and scope == "bills/new.txt":
             stalled.set()
             released.wait()
-        return real(self, scope)
+        return real(self, paths, scope)
 
     async with space.daemon():
-        monkeypatch.setattr(Folder, "scan", scan)
+        monkeypatch.setattr(Scanner, "scan", scan)
         try:
             put(space.train / "bills/new.txt", letter("bills"))
             await anyio.to_thread.run_sync(stalled.wait)

@@ -5,10 +5,10 @@ import os
 
 import pytest
 
-from nbwatch.reading.identity import digest_of, signature_of
-from nbwatch.reading.limits import MAX_BYTES
-from nbwatch.service import linux, mounts
-from nbwatch.sorting import journal, transfer
+from nbwatch.filing import journal, transfer
+from nbwatch.fs import linux, mounts
+from nbwatch.fs.identity import MAX_BYTES
+from nbwatch.fs.paths import Paths
 from tests.support import files_in, letter, put, until
 
 pytestmark = pytest.mark.anyio
@@ -29,14 +29,14 @@ async def test_clashing_names_and_duplicates_each_get_their_own(space):
 async def test_a_target_that_appears_mid_move_is_not_overwritten(
     space, monkeypatch, plain_file_system
 ):
-    def place(move):
+    def place(*move, **options):
         if not (space.sorted / "bills/a.txt").exists():
             put(space.sorted / "bills/a.txt", "someone else's")
-        return transfer.place(move)
+        return transfer.place(*move, **options)
 
     monkeypatch.setattr(journal, "place", place)
     if plain_file_system:
-        monkeypatch.setattr(transfer, "rename_no_replace", lambda *_: False)
+        monkeypatch.setattr(linux, "rename_no_replace", lambda *_: False)
     space.drop("a.txt", bill := letter("bills"))
     await space.once()
     assert (space.sorted / "bills/a.txt").read_text() == "someone else's"
@@ -68,19 +68,19 @@ async def test_a_share_that_refuses_metadata_still_gets_the_file(space, other_di
     with monkeypatch.context() as patch:
         for name in ("utime", "chmod", "chown", "link"):
             patch.setattr(os, name, refuse)
-        patch.setattr(transfer, "rename_no_replace", lambda *_: False)
+        patch.setattr(linux, "rename_no_replace", lambda *_: False)
         await space.once()
     assert (other_disk / "bills/a.txt").read_text() == bill
     assert (len(space.rows()), files_in(space.inbox)) == (1, [])
 
 
 async def test_a_name_that_the_target_cannot_spell_is_respelled(space, monkeypatch):
-    def like_fat(source, target, real=transfer._rename):
+    def like_fat(paths, source, target, real=Paths.rename):
         if ":" in target:
             raise OSError(errno.EINVAL, "invalid argument")
-        real(source, target)
+        real(paths, source, target)
 
-    monkeypatch.setattr(transfer, "_rename", like_fat)
+    monkeypatch.setattr(Paths, "rename", like_fat)
     space.drop("12:30.txt", letter("bills"))
     await space.once()
     assert [(r.file, r.destination) for r in space.rows()] == [
@@ -211,7 +211,7 @@ async def test_a_lost_ledger_is_restored_from_the_rows(space, damaged):
 async def test_without_linuxs_own_calls_files_are_still_filed_safely(space, monkeypatch):
     monkeypatch.setattr(linux, "_LINUX", False)
     monkeypatch.setattr(linux, "_libc", object())
-    monkeypatch.setattr(mounts, "_mount_table", dict)
+    monkeypatch.setattr(type(mounts.mount_table), "__call__", lambda _: {})
     put(space.sorted / "bills/a.txt", "older")
     async with space.daemon():
         space.move_in("a.txt", bill := letter("bills"))
@@ -221,9 +221,9 @@ async def test_without_linuxs_own_calls_files_are_still_filed_safely(space, monk
 
 
 async def test_a_chmod_during_a_move_between_disks_doubles_nothing(space, other_disk, monkeypatch):
-    def remove_source(move):
+    def remove_source(paths, move):
         os.chmod(move.source, 0o600)
-        return transfer.remove_source(move)
+        return transfer.remove_source(paths, move)
 
     monkeypatch.setattr(journal, "remove_source", remove_source)
     space.configure(sorted=str(other_disk))
@@ -241,23 +241,20 @@ def test_a_very_large_file_is_deleted_only_if_every_byte_is_at_the_target(tmp_pa
             file.seek(MAX_BYTES // 2)
             file.write(name.encode())
     source, target = str(tmp_path / "source"), str(tmp_path / "target")
-    assert digest_of(source) == digest_of(target)
-    move = transfer.Transfer(source, target, signature_of(source), digest_of(source))
-    assert not transfer.remove_source(move)
+    with Paths() as paths:
+        assert paths.digest(source) == paths.digest(target)
+        move = transfer.Transfer(source, target, paths.signature(source), paths.digest(source))
+        assert transfer.remove_source(paths, move) is transfer.Source.STAYS
     assert files_in(tmp_path) == ["source", "target"]
 
 
 async def test_a_file_that_may_not_be_removed_is_copied_once(space, monkeypatch):
-    def refusing(real):
-        def rename(source, target):
-            if source.startswith(str(space.inbox)):
-                raise OSError(errno.EACCES, "permission denied")
-            return real(source, target)
+    def rename(paths, source, target, real=Paths.rename):
+        if source.startswith(str(space.inbox)):
+            raise OSError(errno.EACCES, "permission denied")
+        return real(paths, source, target)
 
-        return rename
-
-    monkeypatch.setattr(transfer, "rename_no_replace", refusing(transfer.rename_no_replace))
-    monkeypatch.setattr(os, "rename", refusing(os.rename))
+    monkeypatch.setattr(Paths, "rename", rename)
     space.drop("a.txt", letter("bills"))
     for _ in range(2):
         await space.once()

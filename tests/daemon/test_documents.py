@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from nbwatch.reading.limits import MAX_BYTES
+from nbwatch.fs.identity import MAX_BYTES
 from tests.reading import makers
 from tests.support import letter, put, wait_for
 

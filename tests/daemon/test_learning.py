@@ -7,7 +7,7 @@ import signal
 import pytest
 
 from nbwatch.reading import analysis
-from nbwatch.store.examples import ExampleStore
+from nbwatch.store.store import Store
 from nbwatch.training import learner
 from tests.support import LONG, assert_counts_equal_fresh_build, letter, put, until, wait_for
 
@@ -164,7 +164,7 @@ async def test_a_new_language_or_pipeline_rebuilds_by_itself(space, monkeypatch)
     space.configure(language="German")
     await space.once()
     texts = [(path.parent.name, path.read_text()) for path in space.train.glob("*/*")]
-    assert_counts_equal_fresh_build(space.settings.model_file, texts, language=["german"])
+    assert_counts_equal_fresh_build(space.settings, texts, language=["german"])
     assert len(space.logged("rebuilding")) == 2
 
 
@@ -173,7 +173,7 @@ def test_a_killed_rebuild_resumes_and_never_mixes_counts(space):
     space.teach("garden", count=3000)
     space.run("run", "--once")
     space.configure(language="english")
-    with ExampleStore(space.settings.model_file) as store:
+    with Store(space.settings).examples as store:
         with space.process(ready=False) as daemon:
             wait_for(lambda: "english" in store.fact("pipeline") and store.count())
             daemon.send_signal(signal.SIGKILL)

@@ -2,19 +2,22 @@
 
 import shutil
 import tempfile
-import threading
 from contextlib import ExitStack
 from pathlib import Path
 from unittest.mock import patch
 
+from anyio.from_thread import start_blocking_portal
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 
-from nbwatch.reading.reader import Lanes
-from nbwatch.service.logs import silent_log
+from nbwatch.flows.context import Context
+from nbwatch.flows.examples import Examples
+from nbwatch.reading.pools import Pools
+from nbwatch.service.logs import open_log
+from nbwatch.store.store import Store
 from nbwatch.training import learner
-from nbwatch.training.setup import open_trainer
+from nbwatch.watching.tree import Hint
 from tests.support import Space, assert_counts_equal_fresh_build, files_in, put
 
 # "a" and "a-b" sort one way as names and the other way as paths.
@@ -27,15 +30,13 @@ picks = st.integers(0, 20)
 
 
 class Edits(RuleBasedStateMachine):
-    def __init__(self, lanes):
+    def __init__(self, pools, portal):
         super().__init__()
-        self.lanes = lanes
+        self.pools, self.portal = pools, portal
         self.space = Space(Path(tempfile.mkdtemp()).resolve())
         self.space.configure(settle_seconds=0, model="classic")
-        self.space.state.mkdir()
-        self.bell = threading.Event()
         self.running = ExitStack()
-        self.trainer = None
+        self.examples = None
         self.start_or_stop()
 
     def teardown(self):
@@ -43,8 +44,9 @@ class Edits(RuleBasedStateMachine):
         shutil.rmtree(self.space.root)
 
     def announce(self, *paths):
-        if self.trainer:
-            self.trainer.tree.announce({str(p.relative_to(self.space.train)): False for p in paths})
+        if self.examples:
+            events = {str(path.relative_to(self.space.train)): Hint.CHANGED for path in paths}
+            self.portal.call(self.context.train.announce, events)
 
     def pick(self, number):
         files = files_in(self.space.train)
@@ -52,15 +54,16 @@ class Edits(RuleBasedStateMachine):
 
     @rule()
     def start_or_stop(self):
-        if self.trainer:
+        if self.examples:
             self.running.close()
-            self.trainer = None
+            self.examples = None
         else:
-            opened = open_trainer(
-                self.space.settings, self.lanes, None, silent_log(), self.bell.set
-            )
-            self.trainer = self.running.enter_context(opened)
-            self.trainer.tree.hint()
+            self.portal.call(self.start)
+
+    def start(self):
+        store = self.running.enter_context(Store(self.space.settings))
+        self.context = Context(store, open_log(level="critical"), is_live=False)
+        self.examples = Examples(self.context, self.pools, self.running, 0)
 
     @rule(folder=folders, name=names, text=texts)
     def write(self, folder, name, text):
@@ -70,9 +73,17 @@ class Edits(RuleBasedStateMachine):
     def edit_while_it_is_read(self, number, first, second):
         if path := self.pick(number):
             self.announce(put(path, first))
-            if self.trainer:
-                self.trainer.step()
-            self.announce(put(path, second))
+            if not self.examples:
+                return
+            store = learner.Learner.store
+
+            def edit_then_store(*arguments):
+                if path.read_text() != second:
+                    put(path, second)
+                return store(*arguments)
+
+            with patch.object(learner.Learner, "store", edit_then_store):
+                self.portal.call(self.examples.run)
 
     @rule(number=picks)
     def delete(self, number):
@@ -95,17 +106,12 @@ class Edits(RuleBasedStateMachine):
 
     @invariant()
     def counts_are_those_of_a_fresh_build(self):
-        if not self.trainer:
+        if not self.examples:
             return
-        while True:
-            self.bell.clear()
-            pause = self.trainer.step()
-            if self.trainer.is_idle:
-                break
-            self.bell.wait(min(pause, 1))
-        train, model = self.space.train, self.space.settings.model_file
+        self.portal.call(self.examples.run)
+        train, model = self.space.train, self.space.settings
         if not (files := files_in(train)):
-            assert "no examples" in self.trainer.hold
+            assert "no examples" in self.context.board.now.pause.reason
             return
         examples = [(file.split("/")[0], (train / file).read_text()) for file in files]
         for low_memory in (False, True):
@@ -114,5 +120,9 @@ class Edits(RuleBasedStateMachine):
 
 def test_any_history_of_edits_gives_a_fresh_build():
     options = settings(max_examples=40, stateful_step_count=25, derandomize=True, deadline=None)
-    with Lanes() as lanes, patch.object(learner, "_FOLD_WHEN_IDLE", 4):
-        run_state_machine_as_test(lambda: Edits(lanes), settings=options)
+    with (
+        Pools() as pools,
+        start_blocking_portal() as portal,
+        patch.object(learner, "_FOLD_WHEN_IDLE", 4),
+    ):
+        run_state_machine_as_test(lambda: Edits(pools, portal), settings=options)

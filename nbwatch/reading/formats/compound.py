@@ -6,14 +6,14 @@ from io import BytesIO
 from olefile import MAXREGSECT, OleFileIO
 
 from nbwatch.reading.formats import office
-from nbwatch.reading.formats.reading import Reading
+from nbwatch.reading.formats.extraction import Extraction
 from nbwatch.reading.unreadable import UnreadableError
 
 
-def read(data: bytes, reading: Reading) -> Iterator[str]:
+def read(data: bytes, extraction: Extraction) -> Iterator[str]:
     container = OleFileIO(BytesIO(data))
     sizes = [(path, container.get_size(path)) for path in container.listdir()]
-    reading.unpack(sum(size for _, size in sizes))
+    extraction.unpack(sum(size for _, size in sizes))
     if any(container.nb_sect <= sector <= MAXREGSECT for sector in container.fat) or any(
         len(container.openstream(path).read()) < size for path, size in sizes
     ):
@@ -22,7 +22,7 @@ def read(data: bytes, reading: Reading) -> Iterator[str]:
     if container.exists("__properties_version1.0"):
         from nbwatch.reading.formats import outlook
 
-        return outlook.message(container, "", reading)
+        return outlook.message(container, "", extraction)
     for stream, kind in office.STREAMS.items():
         if container.exists(stream):
             return office.text(data, kind)

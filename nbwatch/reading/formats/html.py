@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from selectolax.lexbor import LexborHTMLParser
 
+from nbwatch.reading.formats.extraction import Extraction
 from nbwatch.reading.formats.plain import codec, decode
-from nbwatch.reading.formats.reading import Reading
 from nbwatch.reading.limits import MAX_HTML_TAGS
 
 _CHARSET = re.compile(rb"""<meta[^<>]+charset=["']?([\w-]+)""", re.IGNORECASE)
@@ -19,7 +19,7 @@ _BREAKS_WORDS = (
 )
 
 
-def read(data: bytes, reading: Reading) -> Iterator[str]:
+def read(data: bytes, extraction: Extraction) -> Iterator[str]:
     yield visible_text(data)
 
 

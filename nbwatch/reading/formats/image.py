@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from PIL import Image, ImageFilter, ImageMath, ImageOps
 
-from nbwatch.reading.formats.reading import Reading
+from nbwatch.reading.formats.extraction import Extraction
 from nbwatch.reading.limits import MAX_PIXELS
 from nbwatch.reading.terms import PART_BREAK
 from nbwatch.reading.unreadable import UnreadableError
@@ -22,26 +22,26 @@ _TILTS_DEGREES = (*range(-20, -2), *range(3, 21))  # tesseract copes with less
 Image.MAX_IMAGE_PIXELS = None  # MAX_PIXELS is checked instead, for every page
 
 
-def read(data: bytes, reading: Reading) -> Iterator[str]:
+def read(data: bytes, extraction: Extraction) -> Iterator[str]:
     image = Image.open(BytesIO(data), formats=_FORMATS)
-    if reading.inline and image.width * image.height < _LOGO_PIXELS:
+    if extraction.inline and image.width * image.height < _LOGO_PIXELS:
         return
     if image.format == "PNG" and b"IEND\xaeB`\x82" not in data:
         raise UnreadableError("damaged", "the image is cut short")
-    for index in range(min(_page_count(image), reading.ocr_pages_left)):
+    for index in range(min(_page_count(image), extraction.ocr_pages_left)):
         image.seek(index)
         if image.width * image.height > MAX_PIXELS:
             raise UnreadableError("too-large", f"the image has over {MAX_PIXELS:,} pixels")
-        yield recognise(_grey(image), reading) + PART_BREAK
+        yield recognise(_grey(image), extraction) + PART_BREAK
 
 
-def recognise(page: Image.Image, reading: Reading) -> str:
+def recognise(page: Image.Image, extraction: Extraction) -> str:
     """`page` is in mode L. One of a single shade needs no OCR."""
     if page.getcolors(1):
         return ""
     output = BytesIO()
     _level(_evenly_lit(page)).save(output, "PPM")
-    return reading.recognise(output.getvalue())
+    return extraction.recognise(output.getvalue())
 
 
 def _page_count(image: Image.Image) -> int:

@@ -8,8 +8,8 @@ from compressed_rtf import decompress
 from olefile import OleFileIO
 
 from nbwatch.reading.formats import html, rtf
+from nbwatch.reading.formats.extraction import Extraction
 from nbwatch.reading.formats.plain import codec, decode
-from nbwatch.reading.formats.reading import Reading
 from nbwatch.reading.unreadable import UnreadableError
 
 _SENDER_NAME, _SENDER_ADDRESS, _SENDER_SMTP_ADDRESS, _SUBJECT = "0C1A", "0C1F", "5D01", "0037"
@@ -19,7 +19,7 @@ _UNICODE, _NARROW, _BINARY, _MESSAGE = "001F", "001E", "0102", "000D"
 _MESSAGE_CODE_PAGE, _INTERNET_CODE_PAGE = 0x3FFD0003, 0x3FDE0003
 
 
-def message(container: OleFileIO, folder: str, reading: Reading) -> Iterator[str]:
+def message(container: OleFileIO, folder: str, extraction: Extraction) -> Iterator[str]:
     """`folder` is empty, or the path of an attached message with its closing slash."""
     declared = _code_page(container, folder)
 
@@ -42,17 +42,17 @@ def message(container: OleFileIO, folder: str, reading: Reading) -> Iterator[str
     elif page := stream(_HTML_BODY + _BINARY) or string(_HTML_BODY).encode():
         yield html.visible_text(page)
     elif packed := stream(_RTF_BODY + _BINARY):
-        yield from rtf.read(decompress(packed), reading)
+        yield from rtf.read(decompress(packed), extraction)
 
     for path in container.listdir(streams=False, storages=True):
         within = f"{path[-1]}/"
         if within.startswith("__attach") and "/".join(path) + "/" == folder + within:
             if container.exists(inner := f"{folder}{within}__substg1.0_{_ATTACHED}{_MESSAGE}"):
-                with reading.nested():
-                    yield from message(container, f"{inner}/", reading)
+                with extraction.nested():
+                    yield from message(container, f"{inner}/", extraction)
             else:
                 inline = bool(string(_CONTENT_ID, within))
-                yield reading.attachment(stream(_ATTACHED + _BINARY, within), inline=inline)
+                yield extraction.attachment(stream(_ATTACHED + _BINARY, within), inline=inline)
 
 
 def _code_page(container: OleFileIO, folder: str) -> str | None:

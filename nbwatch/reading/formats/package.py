@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from io import BytesIO
 from zipfile import ZipFile
 
-from nbwatch.reading.formats.reading import Reading
+from nbwatch.reading.formats.extraction import Extraction
 from nbwatch.reading.unreadable import UnreadableError
 
 _MAX_RATIO = 200  # a monotonous spreadsheet packs about 50 to 1
 _HARMLESS_BYTES = 32 * 2**20
 
 
-def read(data: bytes, reading: Reading) -> Iterator[str]:
+def read(data: bytes, extraction: Extraction) -> Iterator[str]:
     archive = ZipFile(BytesIO(data))
     # In a file cut short, the index that is found can be that of an embedded document.
     if min(member.header_offset for member in archive.infolist()):
@@ -19,7 +19,7 @@ def read(data: bytes, reading: Reading) -> Iterator[str]:
     size_bytes = sum(member.file_size for member in archive.infolist())
     if size_bytes > max(_HARMLESS_BYTES, _MAX_RATIO * len(data)):
         raise UnreadableError("too-large", f"unpacks to over {_MAX_RATIO} times its size")
-    reading.unpack(size_bytes)
+    extraction.unpack(size_bytes)
 
     names = set(archive.namelist())
     if "META-INF/container.xml" in names:

@@ -6,7 +6,7 @@ from contextlib import closing
 
 from pypdfium2 import PdfDocument, PdfiumError, PdfPage, raw
 
-from nbwatch.reading.formats.reading import Reading
+from nbwatch.reading.formats.extraction import Extraction
 from nbwatch.reading.limits import MAX_PAGES
 from nbwatch.reading.terms import PART_BREAK
 from nbwatch.reading.unreadable import UnreadableError
@@ -21,7 +21,7 @@ _UNMAPPED = re.compile(r"[\x00-\x08\x0e-\x1f\x80-\x9f\ue000-\uf8ff\ufffd]")
 _LINE_END_HYPHEN = re.compile(r"[\x02\ufffe]")
 
 
-def read(data: bytes, reading: Reading) -> Iterator[str]:
+def read(data: bytes, extraction: Extraction) -> Iterator[str]:
     """A page that is broken, or needs OCR that is missing, matters only if no other has text."""
     failure: Exception | None = None
     has_text = False
@@ -32,8 +32,8 @@ def read(data: bytes, reading: Reading) -> Iterator[str]:
             try:
                 with closing(_page(document, index)) as page:
                     text = _own_text(page)
-                    if reading.ocr_pages_left and not _is_usable(text, page):
-                        text = _recognise(page, reading) or text
+                    if extraction.ocr_pages_left and not _is_usable(text, page):
+                        text = _recognise(page, extraction) or text
                 has_text = has_text or bool(text)
             except (PdfiumError, UnreadableError) as error:
                 failure = error
@@ -90,11 +90,11 @@ def _image_area(page: PdfPage) -> float:
     return area
 
 
-def _recognise(page: PdfPage, reading: Reading) -> str:
+def _recognise(page: PdfPage, extraction: Extraction) -> str:
     from nbwatch.reading.formats import image
 
     if not raw.FPDFPage_CountObjects(page):
         return ""
     width, height = page.get_size()
     scale = min(_OCR_DPI / 72, (image.OCR_PIXELS / (width * height)) ** 0.5)
-    return image.recognise(page.render(scale, grayscale=True).to_pil().convert("L"), reading)
+    return image.recognise(page.render(scale, grayscale=True).to_pil().convert("L"), extraction)

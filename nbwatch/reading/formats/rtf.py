@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from striprtf.striprtf import remove_pict_groups, rtf_to_text
 
-from nbwatch.reading.formats.reading import Reading
+from nbwatch.reading.formats.extraction import Extraction
 from nbwatch.reading.unreadable import UnreadableError
 
 _ESCAPE = re.compile(r"\\[\\{}]")
@@ -15,7 +15,7 @@ _WRAPPER = re.compile(r"(?<=\{)(?:\\\*)?\\(?:shp|shpinst|shpgrp|field)(?![a-zA-Z
 _EIGHT_BIT = {byte: f"\\'{byte:x}" for byte in range(128, 256)}
 
 
-def read(data: bytes, reading: Reading) -> Iterator[str]:
+def read(data: bytes, extraction: Extraction) -> Iterator[str]:
     # RTF names its own code pages, so bytes go through as they are and striprtf decodes them.
     source = remove_pict_groups(data[data.index(b"{") :].decode("latin-1"))
     source = _PICTURE_DATA.sub("", source).translate(_EIGHT_BIT)

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from xml.parsers.expat import ParserCreate
 
+from nbwatch.reading.formats.extraction import Extraction
 from nbwatch.reading.formats.plain import decode
-from nbwatch.reading.formats.reading import Reading
 
 CHUNK_SIZE = 2**16
 
@@ -18,7 +18,7 @@ _UNSEEN = frozenset(
 )
 
 
-def read(data: bytes, reading: Reading) -> Iterator[str]:
+def read(data: bytes, extraction: Extraction) -> Iterator[str]:
     text = decode(data).lstrip()
     return character_data(text[at : at + CHUNK_SIZE] for at in range(0, len(text), CHUNK_SIZE))
 

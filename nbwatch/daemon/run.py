@@ -1,0 +1,107 @@
+"""The daemon's tasks, for one set of settings and one state folder."""
+
+from contextlib import ExitStack, closing
+from typing import TYPE_CHECKING
+
+import anyio
+
+from nbwatch.daemon import upkeep
+from nbwatch.daemon.reporter import Reporter
+from nbwatch.errors import NbwatchError
+from nbwatch.filing.journal import carry_out
+from nbwatch.flows.arrivals import Arrivals
+from nbwatch.flows.context import Context, Work
+from nbwatch.flows.corrections import Corrections
+from nbwatch.flows.examples import Examples
+from nbwatch.flows.on_result import on_result, run_queued
+from nbwatch.flows.streams import flow
+from nbwatch.reading.pools import Pools
+from nbwatch.service.systemd import Notifier
+from nbwatch.watching.settling import Stage
+from nbwatch.watching.watcher import Watcher
+
+if TYPE_CHECKING:
+    from nbwatch.service.metrics import Metrics
+
+_FOLDERS_SECONDS = 5
+
+
+async def run(context: Context, notifier: Notifier) -> None:
+    """A live context runs until it is cancelled. Another returns when the inbox is handled."""
+    settings = context.settings
+    with ExitStack() as resources:
+        metrics = _open_metrics(settings.metrics_port, resources)
+        for_examples, for_arrivals = (
+            resources.enter_context(Pools(niceness, low_memory=settings.low_memory))
+            for niceness in (10, 5)
+        )
+        examples = await context.in_thread(
+            Work("training", settings.state),
+            Examples,
+            context,
+            for_examples,
+            resources,
+            settings.settle_seconds,
+        )
+        arrivals = Arrivals(context, for_arrivals, metrics)
+        corrections = Corrections(context)
+        reporter = Reporter(context, notifier, metrics)
+        await upkeep.catch_up_with_ledger(context)
+        try:
+            async with flow() as tasks:
+                tasks.beside(reporter.run)
+                with anyio.move_on_after(_FOLDERS_SECONDS):
+                    await upkeep.make_folders(context)
+                if not context.is_live:
+                    return await _run_once(context, corrections, examples, arrivals)
+                trees = list(dict.fromkeys(context.trees.values()))
+                tasks.beside(
+                    Watcher(trees, context.store.paths, settings.rescan_seconds, context.log).run
+                )
+                tasks.beside(examples.run)
+                tasks.beside(arrivals.run)
+                tasks.beside(corrections.run)
+                tasks.beside(on_result, context)
+                tasks.beside(upkeep.watch_kept_sources, context)
+                tasks.beside(reporter.feed_watchdog)
+                tasks.beside(upkeep.rest_when_idle, context, arrivals.reader, True)
+                tasks.beside(
+                    upkeep.rest_when_idle, context, examples.reader, not settings.low_memory
+                )
+                await upkeep.watch_ledger(context)
+        finally:
+            await context.let_threads_finish()
+
+
+async def _run_once(
+    context: Context, corrections: Corrections, examples: Examples, arrivals: Arrivals
+) -> None:
+    """The same flows, on trees that are scanned once. Files settle while the rest is learned."""
+
+    async def learn() -> None:
+        for _ in range(2):  # a correction makes an example, and moves among examples correct
+            await corrections.run()
+            await examples.run()
+        context.board.update(is_catching_up=False)
+
+    context.board.update(is_catching_up=True)
+    for journal in context.board.now.abandoned:
+        await context.persist(Work("sorting", journal), carry_out, context.store, journal)
+    await upkeep.review_kept(context)
+    async with flow() as tasks:
+        tasks.beside(learn)
+        await arrivals.run()
+    await run_queued(context)
+    waiting = arrivals.waiting.arrivals
+    for file, arrival in waiting.items() if context.board.now.may_file else ():
+        context.log.info("left_waiting", file=file, reason=arrival.why)
+    if failed := sum(arrival.stage is Stage.FAILED for arrival in waiting.values()):
+        raise NbwatchError(f"{failed} files stay in the inbox after errors; the log says why")
+
+
+def _open_metrics(port: int, resources: ExitStack) -> "Metrics | None":
+    if not port:
+        return None
+    from nbwatch.service.metrics import Metrics  # most daemons can do without its memory
+
+    return resources.enter_context(closing(Metrics(port)))

@@ -1,0 +1,89 @@
+"""What the daemon does beside its flows, mostly by the clock."""
+
+import time
+
+import anyio
+
+from nbwatch.errors import describe
+from nbwatch.filing.journal import abandoned
+from nbwatch.filing.kept import review_kept_sources
+from nbwatch.flows.context import Context, Work
+from nbwatch.flows.reading import Reader
+from nbwatch.fs.access import make_folder
+from nbwatch.fs.linux import release_memory
+from nbwatch.reading.analysis import Recipe
+from nbwatch.store.store import Store
+
+_TICK_SECONDS = 1
+_IDLE_SECONDS = 1.5
+_KEPT_SECONDS = 2
+_KEPT_SHARE = 10  # checking kept sources on a slow share takes at most a tenth of the time
+
+
+async def watch_ledger(context: Context) -> None:
+    """Commands work beside the daemon, and tell it nothing. Nor does whoever replaces its state."""
+    while True:
+        await anyio.sleep(_TICK_SECONDS)
+        await catch_up_with_ledger(context)
+
+
+async def catch_up_with_ledger(context: Context) -> None:
+    def look(store: Store) -> tuple[int, frozenset[str]]:
+        store.check_in_place()
+        return store.ledger.last_entry_id(), abandoned(store)
+
+    work = Work("upkeep", context.settings.state)
+    last_entry, journals = await context.persist(work, look, context.store)
+    context.board.update(last_entry=last_entry, abandoned=journals)
+
+
+async def rest_when_idle(context: Context, reader: Reader, keep_warm: bool) -> None:
+    """Hand back the memory that past work took, but keep a small worker ready."""
+    recipe = reader.job.recipe if keep_warm else None
+    await context.board.until(lambda now: now.has_learned)
+    async for _ in context.board.values(lambda now: (reader.files_read, now.model.fitted)):
+        files_read = None
+        while reader.pending or (reader.files_read and files_read != reader.files_read):
+            files_read = reader.files_read
+            await anyio.sleep(_IDLE_SECONDS)
+        await context.in_thread(Work("upkeep", context.settings.state), _rest, reader, recipe)
+
+
+def _rest(reader: Reader, recipe: Recipe | None) -> None:
+    reader.pools.rest(recipe)
+    release_memory()
+
+
+async def watch_kept_sources(context: Context) -> None:
+    async for _ in context.board.values(lambda now: now.last_entry):
+        while True:
+            started = time.monotonic()
+            if not await review_kept(context):
+                break
+            await anyio.sleep(max(_KEPT_SECONDS, _KEPT_SHARE * (time.monotonic() - started)))
+
+
+async def review_kept(context: Context) -> bool:
+    """Give kept sources that have grown their names back. False if none is kept."""
+    store, work = context.store, Work("sorting", context.settings.inbox)
+    sources = await context.persist(work, store.ledger.kept_sources)
+    if sources:
+        for place in await context.persist(work, review_kept_sources, store, sources, time.time()):
+            context.log.warning("written_after_filing", file=place, note="it arrives again, whole")
+    return bool(sources)
+
+
+async def make_folders(context: Context) -> None:
+    """So that they can be watched. If it fails, deliveries try again and say why."""
+
+    def make(folder: str) -> None:
+        with context.store.paths() as paths:
+            make_folder(paths, folder)
+
+    settings = context.settings
+    for folder in {settings.sorted, settings.unsure} - {settings.train}:
+        try:
+            if settings.action != "none":
+                await context.in_thread(Work("upkeep", folder), make, folder)
+        except OSError as error:
+            context.log.warning("folder_not_made", problem=describe(error))

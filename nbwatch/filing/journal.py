@@ -1,0 +1,219 @@
+"""Carrying out actions: commit to them, move the files, record the outcome.
+
+Every step can be repeated, and recovery after a crash runs the same steps. A batch shares its
+syncs. Everything that moves a file, in the daemon or in a command, goes through here.
+
+There is a journal for each mount that files go to, and one for lessons. So a mount that stalls
+holds up only its own.
+"""
+
+import errno
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+
+from nbwatch.filing import actions as written
+from nbwatch.filing import output
+from nbwatch.filing.actions import Action, FileArrival, PutBack, Teach, Withdraw
+from nbwatch.filing.bookkeeping import Outcome, had_its_row, write_up
+from nbwatch.filing.names import Names, portable
+from nbwatch.filing.transfer import Source, place, remove_source, was_placed
+from nbwatch.fs.access import make_folder
+from nbwatch.fs.identity import ChangedError, digest
+from nbwatch.fs.links import mount_behind
+from nbwatch.fs.mounts import is_within
+from nbwatch.fs.paths import Paths
+from nbwatch.store.store import Store
+
+LESSONS = "teaching"
+
+_BAD_NAME = (errno.EINVAL, errno.EILSEQ, errno.ENOENT)
+_MAX_RENAMINGS = 20
+
+
+def by_journal(actions: Sequence[Action]) -> dict[str, list[Action]]:
+    """A journal for files is named by their target's mount point."""
+    folders = [(a.transfer.target or a.transfer.source).rpartition("/")[0] for a in actions]
+    points = {folder: mount_behind(folder) for folder in set(folders)}
+    groups: dict[str, list[Action]] = {}
+    for action, folder in zip(actions, folders, strict=True):
+        groups.setdefault(points[folder], []).append(action)
+    return groups
+
+
+def unfinished(store: Store) -> list[Action]:
+    with store.ledger.reading():
+        texts = [store.ledger.journal(name) for name in store.ledger.journal_names()]
+    return [action for text in texts for action in written.decode(store.settings, text)]
+
+
+def abandoned(store: Store) -> frozenset[str]:
+    """The journals that hold actions, and that nobody is at work on."""
+    names = store.ledger.journal_names()
+    return frozenset(name for name in names if not store.folder.is_locked(_lock_of(name)))
+
+
+def carry_out(store: Store, name: str, actions: Sequence[Action] = ()) -> list[Outcome]:
+    with open_journal(store, name) as journal:
+        return journal.carry_out(actions)
+
+
+@contextmanager
+def open_journal(store: Store, name: str) -> Iterator["Journal"]:
+    """Shut others out of it, and first finish whatever one of them left half done."""
+    with store.folder.lock(_lock_of(name)), store.paths() as paths:
+        journal = Journal(store, name, paths)
+        journal.recover()
+        yield journal
+
+
+def _lock_of(name: str) -> str:
+    return f"journal-{digest(os.fsencode(name))[:8]}"
+
+
+class Journal:
+    def __init__(self, store: Store, name: str, paths: Paths) -> None:
+        self.paths = paths
+        self._store, self._settings, self._ledger = store, store.settings, store.ledger
+        self._name = name
+
+    def recover(self) -> None:
+        if text := self._ledger.journal(self._name):
+            self._finish([self._resumed(a) for a in written.decode(self._settings, text)])
+
+    def carry_out(self, actions: Sequence[Action]) -> list[Outcome]:
+        """Each target is a wish: a clash gets a numbered name. Rows are queued, not written."""
+        if not actions:
+            return []
+        if any(action.entry.has_row for action in actions):
+            output.check_writable(self.paths, self._settings.output)
+        names, inode = Names(self.paths), self.paths.inode(self._settings.inbox)
+        outcomes = [Outcome(self._aimed(action, names, inode)) for action in actions]
+        with self._ledger.writing_durably():
+            self._commit(new := self._admitted(outcomes))
+        if new:
+            self._finish(new)
+        return outcomes
+
+    def _admitted(self, outcomes: list[Outcome]) -> list[Outcome]:
+        """Those whose file no other journal is busy with, and has not had its row."""
+        busy = {action.transfer.source for action in unfinished(self._store)}
+        any_left, admitted = self._ledger.has_left_behind(), []
+        for outcome in outcomes:
+            if (source := outcome.action.transfer.source) in busy:
+                outcome.error = OSError(errno.EBUSY, "an earlier move of it is unfinished", source)
+            elif not (any_left and had_its_row(self._ledger, outcome.action)):
+                admitted.append(outcome)
+        return admitted
+
+    def _resumed(self, action: Action) -> Outcome:
+        """How far an action got. If that cannot be told just now, the error keeps the journal."""
+        paths, inbox, transfer = self.paths, self._settings.inbox, action.transfer
+        placed = was_placed(paths, transfer) if transfer.target else True
+        if placed is None:
+            # It was moved, and someone has moved it on, unless this is not the same inbox.
+            placed = not isinstance(action, FileArrival) or action.inbox_inode == paths.inode(inbox)
+            if not placed:
+                with paths.entries(inbox) as entries:
+                    if not any(entries):
+                        raise OSError(errno.ENODEV, "it is not the inbox that was sorted", inbox)
+        arrived = paths.signature(transfer.target) if placed and transfer.target else None
+        return Outcome(action, placed=placed, arrived=arrived)
+
+    def _finish(self, outcomes: list[Outcome]) -> None:
+        self._place_all(outcomes)
+        done = [outcome for outcome in outcomes if outcome.placed]
+        if len(done) < len(outcomes):
+            self._commit(done)
+        moves = [outcome.action.transfer for outcome in done if outcome.action.transfer.target]
+        for folder in {move.target.rpartition("/")[0] for move in moves}:
+            self.paths.sync_folder(folder)
+        for outcome in done:
+            if outcome.source is Source.STAYS and not outcome.action.transfer.keep_source:
+                outcome.source = remove_source(self.paths, outcome.action.transfer)
+        for folder in {move.source.rpartition("/")[0] for move in moves if not move.keep_source}:
+            self.paths.sync_folder(folder)
+        folders = {move.target.rpartition("/")[0] for move in moves}
+        inodes = {folder: self.paths.inode(folder) for folder in folders}
+        with self._ledger.writing():
+            write_up(self._settings, self._ledger, done, inodes)
+            self._ledger.set_journal(self._name, None)
+
+    def _place_all(self, outcomes: list[Outcome]) -> None:
+        folders: set[str] = set()
+        todo = [outcome for outcome in outcomes if not outcome.placed]
+        for _ in range(_MAX_RENAMINGS):
+            for outcome in todo:
+                try:
+                    self._place(outcome, folders)
+                    outcome.placed, outcome.error = True, None
+                except OSError as error:
+                    outcome.error = error
+            names = Names(self.paths)
+            if not (todo := [outcome for outcome in todo if self._aim_again(outcome, names)]):
+                return
+            self._commit([outcome for outcome in outcomes if outcome.placed] + todo)
+
+    def _place(self, outcome: Outcome, folders: set[str]) -> None:
+        paths, transfer = self.paths, outcome.action.transfer
+        if transfer.target and not transfer.merge:
+            if (folder := transfer.target.rpartition("/")[0]) not in folders:
+                self._prepare(folder, transfer.like)
+                folders.add(folder)
+            as_lesson = isinstance(outcome.action, Teach)
+            outcome.arrived, is_copy = place(paths, transfer, as_lesson=as_lesson)
+            outcome.source = Source.STAYS if is_copy else Source.GONE
+        elif paths.signature(transfer.source) != transfer.signature:
+            raise ChangedError
+        elif transfer.merge:
+            if not paths.holds(transfer.target, transfer.digest):
+                raise ChangedError
+            outcome.arrived = paths.signature(transfer.target)
+
+    def _prepare(self, folder: str, like: Sequence[str]) -> None:
+        """Make the folder, unless a link would take it into the inbox or the training tree."""
+        existing = folder
+        while not self.paths.is_folder(existing):
+            existing = os.path.dirname(existing)
+        real = self.paths.folder(existing).real_path
+        for watched in (self._settings.inbox, self._settings.train):
+            if is_within(real, watched) and not is_within(folder, watched):
+                raise OSError(errno.ELOOP, f"a link leads from here into {watched}", folder)
+        self.paths.remember_mount(existing)
+        make_folder(self.paths, folder, like)
+
+    def _aimed(self, action: Action, names: Names, inbox_inode: str) -> Action:
+        if isinstance(action, FileArrival | PutBack):
+            action = action._replace(inbox_inode=inbox_inode)
+        transfer = action.transfer
+        if not transfer.target or isinstance(action, Withdraw):
+            return action
+        with suppress(OSError):
+            if transfer.merge and self.paths.holds(transfer.target, transfer.digest):
+                return self._with_target(action, transfer.target, merge=True)
+        # A lesson must be under its label, however open that is. Its own mode guards it.
+        like = () if isinstance(action, Teach) else transfer.like
+        return self._with_target(action, names.free(transfer.target, like))
+
+    def _aim_again(self, outcome: Outcome, names: Names) -> bool:
+        """Choose another name if the target turned out to be taken, or cannot spell this one."""
+        wanted = outcome.action.transfer.target
+        if outcome.error is None or not wanted or outcome.action.transfer.merge:
+            return False
+        if outcome.error.errno in _BAD_NAME and portable(self.paths, wanted) != wanted:
+            wanted = portable(self.paths, wanted)
+        elif outcome.error.errno != errno.EEXIST:
+            return False
+        outcome.action = self._with_target(outcome.action, names.free(wanted))
+        return True
+
+    def _with_target(self, action: Action, target: str, *, merge: bool = False) -> Action:
+        return action._replace(
+            entry=action.entry._replace(destination=self._settings.place(target)),
+            transfer=action.transfer._replace(target=target, merge=merge),
+        )
+
+    def _commit(self, outcomes: list[Outcome]) -> None:
+        text = written.encode(self._settings, (o.action for o in outcomes)) if outcomes else None
+        with self._ledger.writing_durably():
+            self._ledger.set_journal(self._name, text)

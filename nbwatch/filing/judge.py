@@ -1,0 +1,164 @@
+"""From readings to decisions: a rule first, then an identical example, then the model."""
+
+import os
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from fnmatch import fnmatchcase
+
+from nbwatch.errors import NbwatchError
+from nbwatch.filing.decision import Decision
+from nbwatch.filing.layout import as_label
+from nbwatch.model.batch import Floats
+from nbwatch.model.classifier import Calibration, Classifier, Doubt, Verdict, calibrate
+from nbwatch.model.fingerprint import Fingerprint
+from nbwatch.model.neighbours import Sketches
+from nbwatch.reading.analysis import Recipe
+from nbwatch.reading.files import Reading
+from nbwatch.settings.schema import Rule
+from nbwatch.store.counts import StoredCounts
+from nbwatch.store.store import Store
+
+IDENTICAL = "identical to an example"
+
+_SURE = 0.9  # for telling a stack, whatever min_confidence is
+_STACK_CONFIDENCE = 0.5
+_DOUBTS = {
+    Doubt.SCATTERED: "the examples of {label} do not hold together",
+    Doubt.FEW_TERMS: "too few of its words occur in the examples",
+    Doubt.UNLIKE: "it is not enough like the examples of {label}",
+    Doubt.FEW_EXAMPLES: "{label} has too few examples to be sure",
+    Doubt.RIVAL: "it could also be {rival}",
+}
+
+
+class TooFewLabelsError(NbwatchError):
+    def __init__(self, train: str) -> None:
+        super().__init__(
+            f"fewer than two labels have readable examples in {train}; "
+            "make a folder there for each label, and put examples in it"
+        )
+
+
+class OtherPipelineError(NbwatchError):
+    def __init__(self) -> None:
+        super().__init__(
+            "the stored model was counted with another language, ocr_languages or version of "
+            "nbwatch; give the running daemon's --config, or have it reread its own"
+        )
+
+
+class Judge:
+    """Follows the stored model. For one thread at a time."""
+
+    def __init__(self, store: Store, *, low_memory: bool) -> None:
+        self.settings, self.examples = store.settings, store.examples
+        self._counts = StoredCounts(store.examples, low_memory=low_memory)
+        self._pipeline = Recipe.of(store.settings).pipeline
+        self._own_calibration: Calibration | None = None
+        self._last: Classifier | None = None
+        self._sketches: Sketches = {}
+
+    def catch_up(self) -> None:
+        """Load the latest counts now, rather than when a file is waiting."""
+        with self._counts.current():
+            pass
+
+    def calibrate_if_stale(self) -> None:
+        """For a command, which must answer as a fresh build would while a daemon is refitting."""
+        with self.classifier() as classifier:
+            is_stale = self.examples.calibration()[0] != self.examples.revision()
+            if is_stale and classifier.kind == "calibrated":
+                self._own_calibration = calibrate(classifier.counts, self.examples)
+
+    @contextmanager
+    def classifier(self) -> Iterator[Classifier]:
+        with self._counts.current() as counts:
+            if self.examples.fact("pipeline") != self._pipeline:
+                raise OtherPipelineError
+            if len(counts.labels) < 2:
+                raise TooFewLabelsError(self.settings.train)
+            calibration = self._own_calibration
+            if calibration is None:
+                calibration = self.examples.calibration()[1]
+            last = self._last
+            if not (last and last.counts is counts and last.calibration == calibration):
+                kind = self.settings.model
+                last = Classifier(counts, self.examples, kind, calibration, self._sketches)
+            self._last = last
+            yield last
+
+    def decide(self, readings: Sequence[Reading]) -> list[Decision]:
+        return [decision for decision, _ in self.decide_with_scores(readings)]
+
+    def decide_with_scores(
+        self, readings: Sequence[Reading]
+    ) -> Iterator[tuple[Decision, Floats | None]]:
+        """The scores are the model's probabilities, also where something else has decided."""
+        analyses = [reading.analysis for reading in readings]
+        with self.classifier() as classifier:
+            examples = self.examples.labels_of([reading.digest for reading in readings])
+            wholes = classifier.judge_with_scores([a.document for a in analyses if a.document])
+            stacked = [a.parts if classifier.kind == "calibrated" else () for a in analyses]
+            pages = iter(classifier.judge([part for parts in stacked for part in parts if part]))
+            for reading, parts in zip(readings, stacked, strict=True):
+                verdict, scores = next(wholes) if reading.analysis.document else (None, None)
+                by_part = {number: next(pages) for number, part in enumerate(parts, 1) if part}
+                labels = examples.get(reading.digest, set()).difference(classifier.scattered)
+                if not (decision := self._outright(reading, labels)):
+                    assert verdict
+                    decision = self._by_model(verdict, by_part)
+                if self.settings.files_among_examples and verdict and decision.status == "sure":
+                    is_example = reading.digest in examples
+                    document, counts = reading.analysis.document, classifier.counts
+                    fingerprint = Fingerprint.of(document, counts, is_example=is_example)
+                    decision = decision._replace(fingerprint=str(fingerprint))
+                yield decision, scores
+
+    def _outright(self, reading: Reading, example_labels: set[str]) -> Decision | None:
+        for rule in self.settings.rule:
+            if _matches(rule, reading):
+                return Decision(as_label(rule.label), 1.0, "sure", str(rule))
+        if reading.analysis.problem:
+            return Decision("", 0.0, "unreadable", reading.analysis.problem)
+        if len(example_labels) == 1:
+            return Decision(next(iter(example_labels)), 1.0, "sure", IDENTICAL)
+        return None
+
+    def _by_model(self, verdict: Verdict, by_part: Mapping[int, Verdict]) -> Decision:
+        label, confidence, rival, doubt = verdict
+        if stack := _describe_stack(verdict, by_part):
+            return Decision(label, min(confidence, _STACK_CONFIDENCE), "unsure", stack)
+        if confidence >= self.settings.min_confidence and doubt is not Doubt.SCATTERED:
+            return Decision(label, confidence, "sure")
+        return Decision(
+            label, confidence, "unsure", _DOUBTS[doubt].format(label=label, rival=rival)
+        )
+
+
+def _describe_stack(whole: Verdict, by_part: Mapping[int, Verdict]) -> str:
+    """Empty unless the parts are sure of different labels, or of another than the whole is.
+
+    The more parts, the surer each must be: among many pages, one is often off the subject.
+    """
+    if not by_part:
+        return ""
+    odds = _SURE / (1 - _SURE) * (len(by_part) - 1)
+    names: dict[str, str] = {}
+    for number, part in by_part.items():
+        if part.confidence >= max(odds / (1 + odds), _SURE):
+            names.setdefault(part.label, f"part {number}")
+    if whole.confidence >= _SURE:
+        names.setdefault(whole.label, "the whole")
+    if len(names) < 2:
+        return ""
+    likenesses = ", ".join(f"{name} looks like {label}" for label, name in names.items())
+    return f"it may be several documents: {likenesses}"
+
+
+def _matches(rule: Rule, reading: Reading) -> bool:
+    name, glob = (
+        unicodedata.normalize("NFC", text).casefold()
+        for text in (os.path.basename(reading.path), rule.glob or "*")
+    )
+    return fnmatchcase(name, glob) and (not rule.phrase or rule.phrase in reading.analysis.phrases)

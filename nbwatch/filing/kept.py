@@ -1,0 +1,39 @@
+"""Sources that were copied to another disk, and that somebody may still have been writing to.
+
+Each lies under a hidden name. If it changes, it gets its name back, and so arrives again whole.
+"""
+
+from contextlib import suppress
+
+from nbwatch.filing.transfer import put_back
+from nbwatch.fs.linux import Writer
+from nbwatch.fs.paths import Paths
+from nbwatch.store.records import KeptSource
+from nbwatch.store.store import Store
+
+KEEP_SECONDS = 24 * 3600
+
+
+def review_kept_sources(store: Store, sources: list[KeptSource], now: float) -> list[str]:
+    """Returns the places of those that changed. One that cannot be reached stays on record."""
+    changed = []
+    with store.paths() as paths:
+        for source in sources:
+            with suppress(OSError):
+                if _review(store, paths, source, now):
+                    changed.append(source.original)
+    return changed
+
+
+def _review(store: Store, paths: Paths, source: KeptSource, now: float) -> bool:
+    path, is_over = store.settings.path(source.place), now > source.since + KEEP_SECONDS
+    signature = paths.signature(path)
+    has_changed = bool(signature and not signature.same_bytes(source.signature))
+    if has_changed:
+        put_back(paths, path, store.settings.path(source.original))
+    elif not is_over or (signature and paths.find_writer(path) is Writer.SOME):
+        return False
+    elif signature:
+        paths.unlink(path)
+    store.ledger.forget_source(source)
+    return has_changed

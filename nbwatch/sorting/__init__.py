@@ -1,1 +1,0 @@
-"""Deciding, journalling, moving and appending; corrections; undo."""

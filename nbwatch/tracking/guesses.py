@@ -1,0 +1,210 @@
+"""Which files in the training tree are nbwatch's own guesses, and so no examples.
+
+A guess is a document there that has no lesson. It stays one when it is moved, copied or rewritten,
+until a person moves it to another label or confirms it.
+"""
+
+import os
+import re
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import cache
+
+from nbwatch.filing.actions import FileArrival, Refile
+from nbwatch.filing.journal import unfinished
+from nbwatch.filing.layout import is_in_train, label_at
+from nbwatch.fs.identity import Signature
+from nbwatch.fs.paths import Paths
+from nbwatch.model.fingerprint import Fingerprint, short_terms
+from nbwatch.reading.files import Reading
+from nbwatch.store.database import subtree
+from nbwatch.store.records import Document, State
+from nbwatch.store.store import Store
+from nbwatch.tracking.moves import Move, Tracker
+from nbwatch.watching.scan import Found
+
+_RECENTLY_MISSING = 200
+_SAME_KIND = 0.6  # of its opening terms
+# Of its own terms: for a file beside the guess, and for one with its name or in its stead.
+_SAME_TEXT, _SAME_TEXT_WITH_CLUE = 0.8, 0.5
+
+
+class Guesses:
+    """Paths start at the training tree."""
+
+    def __init__(self, store: Store, tracker: Tracker) -> None:
+        self.moves = 0  # that it has put on record
+        self._store, self._settings, self._ledger = store, store.settings, store.ledger
+        self._tracker = tracker
+        self._prefix = f"{store.settings.place(store.settings.train)}/"
+        self._copies: dict[str, tuple[Signature, int]] = {}  # each with the guess that it is of
+
+    def under(self, paths: Paths, scopes: Sequence[str], new: Iterable[str]) -> set[str]:
+        """Follow the documents in `scopes`, where the files `new` have turned up. Returns guesses.
+
+        Call it after scanning, so that each file of the scan is in a journal or on record.
+        """
+        guesses = {
+            action.entry.destination.removeprefix(self._prefix)
+            for action in unfinished(self._store)
+            if isinstance(action, FileArrival | Refile)
+            and is_in_train(self._settings, action.entry.destination)
+        }
+        places = [(self._prefix + scope).rstrip("/") for scope in scopes]
+        on_record = [
+            self._below(d) for place in places for d in self._ledger.documents_under(place)
+        ]
+        if on_record:
+            files = sorted({*on_record, *new}, key=os.fsencode)
+            scans = {s: [self._look(paths, f) for f in _within(files, s)] for s in scopes}
+            followed = self._tracker.follow(paths, self._settings.train, scans)
+            self.moves += len(followed.moved)
+            places += followed.moved
+        guesses.update(
+            self._below(d)
+            for p in places
+            for d in self._ledger.guesses_under(p)
+            if not d.state.is_away and d.place.startswith(self._prefix)
+        )
+        for path, (signature, original) in list(self._copies.items()):
+            if any(_within([path], scope) for scope in scopes):
+                if self._look(paths, path).signature == signature and not self._is_taught(original):
+                    guesses.add(path)
+                else:
+                    del self._copies[path]
+        return guesses
+
+    def among(self, paths: Paths, readings: Sequence[Reading]) -> set[str]:
+        """Which of these new files are guesses. Documents among them are put on record."""
+        if not self._ledger.has_documents():
+            return set()
+        sizes = self._ledger.sizes_among({reading.signature.size for reading in readings})
+        nearby = cache(self._guesses_near)
+        moves: dict[int, Move] = {}
+        copies: set[str] = set()
+        for reading in readings:
+            place, signature = self._prefix + reading.path, reading.signature
+            holders = (
+                self._ledger.documents_holding(signature.size, reading.digest)
+                if signature.size in sizes
+                else []
+            )
+            if here := [d for d in holders if d.place == place and not d.state.is_away]:
+                copies.update(reading.path for d in here if not self._is_taught(d.id))
+                continue
+            holders = [self._checked(paths, d) for d in holders if d.id not in moves]
+            original = self._tracker.identify(place, signature, holders)
+            original = original or next(
+                (d for d in holders if self._is_copy(paths, d, reading)), None
+            )
+            original = original or self._rewritten(paths, reading, nearby(os.path.dirname(place)))
+            if original and original.state.is_away and original.id not in moves:
+                moves[original.id] = Move(original, place, signature, reading.digest)
+            elif original:
+                self._copies[reading.path] = signature, original.id
+                self._tracker.remember(place, signature.size)
+                copies.add(reading.path)
+        self.moves += len(self._tracker.record(paths, list(moves.values())).moved)
+        moved = (move for move in moves.values() if not self._is_taught(move.old.id))
+        return copies | {move.place.removeprefix(self._prefix) for move in moved}
+
+    def _is_copy(self, paths: Paths, guess: Document, reading: Reading) -> bool:
+        """Of a guess with the same bytes. One copy under another label is a person's example."""
+        if guess.state.is_away or not self._is_guess(guess):
+            return False
+        if guess.fingerprint:
+            if Fingerprint.parse(guess.fingerprint).is_example:
+                return False
+        elif guess.signature.ctime_ns > reading.signature.ctime_ns:
+            return False
+        path, original = f"{self._settings.train}/{reading.path}", self._settings.path(guess.place)
+        return label_at(self._settings, path) == guess.label or _is_folder_copy(
+            paths, original, path
+        )
+
+    def _rewritten(
+        self, paths: Paths, reading: Reading, guesses: Sequence[tuple[Document, Fingerprint | None]]
+    ) -> Document | None:
+        """The guess whose text this file has, in other bytes."""
+        terms = (
+            short_terms(reading.analysis.document)
+            if guesses and reading.analysis.document
+            else set()
+        )
+        label = label_at(self._settings, f"{self._settings.train}/{reading.path}")
+        for guess, fingerprint in guesses:
+            is_kin = not fingerprint or len(fingerprint.opening & terms) >= _SAME_KIND * len(
+                fingerprint.opening
+            )
+            if not is_kin or (
+                fingerprint and fingerprint.is_example and guess.digest == reading.digest
+            ):
+                continue
+            own = (
+                len(fingerprint.own & terms) / len(fingerprint.own)
+                if fingerprint and fingerprint.own
+                else 0
+            )
+            is_newer = guess.signature.ctime_ns <= reading.signature.ctime_ns
+            is_named = is_newer and _is_named_after(reading.path, guess.place)
+            has_inode = is_newer and guess.signature.inode == reading.signature.inode
+            if not (own >= _SAME_TEXT_WITH_CLUE or is_named or has_inode):
+                continue
+            if (guess := self._checked(paths, guess)).state.is_away:
+                # An inode is soon used again, so it counts only where there are no own terms.
+                if own >= _SAME_TEXT_WITH_CLUE or is_named or not (fingerprint and fingerprint.own):
+                    return guess
+            elif guess.label == label and own >= (_SAME_TEXT_WITH_CLUE if is_named else _SAME_TEXT):
+                return guess
+        return None
+
+    def _guesses_near(self, folder: str) -> list[tuple[Document, Fingerprint | None]]:
+        missing = self._ledger.documents_in(State.MISSING, _RECENTLY_MISSING)
+        guesses = [*filter(self._is_guess, missing), *self._ledger.guesses_under(folder)]
+        return [(d, Fingerprint.parse(d.fingerprint) if d.fingerprint else None) for d in guesses]
+
+    def _checked(self, paths: Paths, document: Document) -> Document:
+        """Marked as missing if it is, though no event may have told of that yet."""
+        with suppress(OSError):
+            if not (document.state.is_away or paths.exists(self._settings.path(document.place))):
+                self._ledger.update(document, missing := document._replace(state=State.MISSING))
+                return missing
+        return document
+
+    def _is_guess(self, document: Document) -> bool:
+        return is_in_train(self._settings, document.place) and not self._is_taught(document.id)
+
+    def _is_taught(self, document: int) -> bool:
+        return bool((lesson := self._ledger.lesson(document)) and lesson.label)
+
+    def _below(self, document: Document) -> str:
+        return document.place.removeprefix(self._prefix)
+
+    def _look(self, paths: Paths, path: str) -> Found:
+        try:
+            return Found(path, paths.signature(f"{self._settings.train}/{path}"))
+        except OSError as error:
+            return Found(path, error=error)
+
+
+def _within(files: Sequence[str], scope: str) -> list[str]:
+    """Those of some files, in byte order, that are at or below `scope`."""
+    exact, low, high = subtree(scope)
+    start, first, last = (bisect_left(files, key, key=os.fsencode) for key in (exact, low, high))
+    return [*(f for f in files[start : start + 1] if f == scope), *files[first:last]]
+
+
+def _is_named_after(path: str, original: str) -> bool:
+    """As `2027 scan12 ocr.pdf` is after `scan12.pdf`, and `scan123.pdf` is not."""
+    stem = os.path.splitext(os.path.basename(original))[0]
+    return bool(re.search(rf"(?<![^\W_]){re.escape(stem)}(?![^\W_])", os.path.basename(path)))
+
+
+def _is_folder_copy(paths: Paths, original: str, copy: str) -> bool:
+    """Whether the copy has the same name, and so has another file beside each."""
+    (there, name), (here, new_name) = os.path.split(original), os.path.split(copy)
+    with suppress(OSError), paths.entries(here) as entries:
+        others = (entry.name for entry in entries if entry.name != name)
+        return name == new_name and any(paths.exists(f"{there}/{other}") for other in others)
+    return False

@@ -1,0 +1,219 @@
+"""Finds where filed documents have gone, from the places that have changed alone.
+
+A document is known by its content, so it may be renamed, or moved while the daemon is stopped. Its
+loss from one place and its turning up in another may be seen in either order, and far apart.
+"""
+
+import os
+import time
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from nbwatch.filing.journal import unfinished
+from nbwatch.filing.layout import is_in_train, label_at
+from nbwatch.fs.identity import Signature
+from nbwatch.fs.mounts import is_within
+from nbwatch.fs.paths import Paths
+from nbwatch.model.fingerprint import Fingerprint
+from nbwatch.store.records import Document, Lesson, State
+from nbwatch.store.store import Store
+from nbwatch.tracking.tidying import conclude, time_of_move, went_with_folder
+from nbwatch.watching.scan import Found, compare
+
+Files = dict[str, Signature]
+"""By place."""
+
+
+class Move(NamedTuple):
+    old: Document
+    place: str
+    signature: Signature
+    digest: str
+
+
+class Followed(NamedTuple):
+    moved: list[str]  # the places where documents have turned up
+    tidied: int
+    look_again: list[str]  # places of files that may be ones whose filing is not yet on record
+
+
+class Tracker:
+    """Any thread may use it. Of two that find the same move, the ledger lets one record it."""
+
+    def __init__(self, store: Store) -> None:
+        self._store, self._settings, self._ledger = store, store.settings, store.ledger
+        # Unknown files of a document's size. Each may be its copy, in a move that is not over.
+        self._lookalikes: dict[int, set[str]] = {}
+
+    def follow(self, paths: Paths, root: str, scans: Mapping[str, Iterable[Found]]) -> Followed:
+        """`scans` gives what is now in some scopes of the tree at `root`."""
+        prefix = f"{self._settings.place(root)}/"
+        lost, unknown = [], {}
+        for scope, found in scans.items():
+            records = self._ledger.documents_under((prefix + scope).rstrip("/"))
+            for file, document in compare(found, records, lambda d: d.place.removeprefix(prefix)):
+                signature = file.signature if file else None
+                if document and self._is_still_there(paths, document, signature):
+                    continue
+                if document:
+                    lost.append(document)
+                if file and signature:
+                    unknown[prefix + file.path] = signature
+        return self.match(paths, lost, unknown)
+
+    def match(self, paths: Paths, lost: list[Document], unknown: Files) -> Followed:
+        """Put on record that these documents are lost, and which of these files are documents."""
+        if not (lost or unknown):
+            return Followed([], 0, [])
+        transfers = [action.transfer for action in unfinished(self._store)]
+        in_transit = {self._settings.place(path) for transfer in transfers for path in transfer[:2]}
+        with self._ledger.writing():
+            lost = [d for d in lost if d.place not in in_transit and self._mark_missing(d)]
+        unknown = {place: unknown[place] for place in unknown.keys() - in_transit}
+        sizes = {transfer.signature.size for transfer in transfers}
+        look_again = [place for place, signature in unknown.items() if signature.size in sizes]
+        moves = self._find_moves(paths, lost, unknown | self._possible_copies(paths, lost))
+        return self.record(paths, moves)._replace(look_again=look_again)
+
+    def remember(self, place: str, size: int) -> None:
+        self._lookalikes.setdefault(size, set()).add(place)
+
+    def identify(
+        self, place: str, signature: Signature, holders: Sequence[Document]
+    ) -> Document | None:
+        """Which of the documents that have this file's content it is. They must be away."""
+        label = label_at(self._settings, self._settings.path(place))
+        has_twin_here = any(not d.state.is_away and d.label == label for d in holders)
+        candidates = [
+            document
+            for document in holders
+            if document.state.is_away
+            and document.signature.ctime_ns <= signature.ctime_ns
+            # A spare copy beside a guess says nothing, even if a twin of theirs went missing.
+            and (not has_twin_here or document.label == label or _same_inode(document, signature))
+            and not _is_own_copy(self._ledger.lesson(document.id), place, signature)
+        ]
+        return max(
+            candidates, key=lambda d: (d.place == place, _same_inode(d, signature)), default=None
+        )
+
+    def record(self, paths: Paths, moves: Sequence[Move]) -> Followed:
+        if not moves:
+            return Followed([], 0, [])
+        pairs = [(move.old, self._at(paths, move)) for move in moves]
+        routes = Counter((_folder(old), _folder(new)) for old, new in pairs)
+        gone = {old for old, _ in routes if not paths.inode(self._settings.path(old))}
+        now_ns, tidied = time.time_ns(), 0
+        with self._ledger.writing():
+            for old, new in pairs:
+                route = _folder(old), _folder(new)
+                enters_train = is_in_train(self._settings, new.place) and not is_in_train(
+                    self._settings, old.place
+                )
+                if any(self._ledger.documents_under(new.place)):
+                    continue
+                if new.label and (enters_train or not old.label):  # that is always a decision
+                    conclude(self._store, old, new, is_tidying=False)
+                elif new.label == old.label:
+                    self._ledger.update(old, new._replace(state=self._state_at(new)))
+                elif went_with_folder(old, new, route[0] in gone, routes[route]):
+                    tidied += conclude(self._store, old, new, is_tidying=True)
+                else:
+                    when = time_of_move(old.signature, new.signature, now_ns)
+                    self._ledger.update(old, new._replace(state=State.MOVED, moved_ns=when))
+        return Followed([move.place for move in moves], tidied, [])
+
+    def _is_still_there(self, paths: Paths, document: Document, now: Signature | None) -> bool:
+        if not (now and now.same_bytes(document.signature)):
+            return False
+        if now != document.signature:
+            inode = paths.inode(self._settings.path(_folder(document)))
+            self._ledger.update(document, document._replace(signature=now, folder_inode=inode))
+        return True
+
+    def _mark_missing(self, document: Document) -> bool:
+        return self._ledger.update(document, document._replace(state=State.MISSING))
+
+    def _possible_copies(self, paths: Paths, lost: list[Document]) -> Files:
+        """Files seen earlier that may be these documents: a move between disks copies first."""
+        places = set()
+        for document in lost:
+            places |= self._lookalikes.pop(document.signature.size, set())
+            if not (document.fingerprint and Fingerprint.parse(document.fingerprint).is_example):
+                examples = self._store.examples.paths_of(document.digest)
+                places |= {self._settings.place(f"{self._settings.train}/{p}") for p in examples}
+        files = {}
+        for place in places:
+            with suppress(OSError):
+                if signature := paths.signature(self._settings.path(place)):
+                    files[place] = signature
+        return files
+
+    def _find_moves(self, paths: Paths, lost: list[Document], unknown: Files) -> list[Move]:
+        missing = [document._replace(state=State.MISSING) for document in lost]
+        unchanged = {document.signature[:3]: document for document in missing}
+        by_place = {document.place: document for document in missing}
+        for size in self._ledger.sizes_among({signature.size for signature in unknown.values()}):
+            self._lookalikes.setdefault(size, set())
+        for place, signature in unknown.items():
+            if signature.size in self._lookalikes and signature[:3] not in unchanged:
+                self.remember(place, signature.size)
+        # Asked only now, so that of this and a loss in another thread, one sees the other.
+        is_away = self._ledger.sizes_among({signature.size for signature in unknown.values()})
+
+        moves: dict[int, Move] = {}
+        others = {}
+        for place, signature in unknown.items():
+            if old := unchanged.pop(signature[:3], None):
+                moves[old.id] = Move(old, place, signature, old.digest)
+            elif is_away.get(signature.size) or place in by_place:
+                others[place] = signature
+        edits = []
+        for place, signature in sorted(others.items()):
+            with suppress(OSError):
+                digest = paths.digest(self._settings.path(place))
+                holders = self._ledger.documents_holding(signature.size, digest)
+                if old := self.identify(
+                    place, signature, [d for d in holders if d.id not in moves]
+                ):
+                    moves[old.id] = Move(old, place, signature, digest)
+                elif place in by_place:
+                    edits.append(Move(by_place[place], place, signature, digest))
+        return [*moves.values(), *(edit for edit in edits if edit.old.id not in moves)]
+
+    def _at(self, paths: Paths, move: Move) -> Document:
+        """A document that lies beside the labels for a while keeps its own."""
+        path = self._settings.path(move.place)
+        is_beside = os.path.dirname(path) in (self._settings.sorted, self._settings.train)
+        return move.old._replace(
+            place=move.place,
+            label=move.old.label if is_beside else label_at(self._settings, path),
+            digest=move.digest,
+            signature=move.signature,
+            folder_inode=paths.inode(os.path.dirname(path)),
+        )
+
+    def _state_at(self, document: Document) -> State:
+        """Of a document that has turned up under the label that it had."""
+        if document.moved_ns:
+            return State.MOVED
+        lesson = self._ledger.lesson(document.id)
+        is_explained = not document.label or (
+            document.label == lesson.label if lesson else is_within(document.label, document.guess)
+        )
+        return State.FILED if is_explained else State.TIDIED
+
+
+def _is_own_copy(lesson: Lesson | None, place: str, signature: Signature) -> bool:
+    copy = lesson and lesson.copy
+    return bool(copy and (copy.place == place or copy.signature == signature))
+
+
+def _same_inode(document: Document, signature: Signature) -> bool:
+    return document.signature.inode == signature.inode
+
+
+def _folder(document: Document) -> str:
+    return os.path.dirname(document.place)

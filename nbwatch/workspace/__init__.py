@@ -1,0 +1,1 @@
+"""What a person can ask of a workspace or do to it, with no user interface in it."""

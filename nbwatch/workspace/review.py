@@ -1,0 +1,144 @@
+"""What a person can say about filed documents: undo and confirm."""
+
+import os
+from collections.abc import Sequence
+from itertools import count, islice
+from typing import NamedTuple
+
+from nbwatch.errors import NbwatchError, SettingsError, describe
+from nbwatch.filing.actions import Action, PutBack, Refile
+from nbwatch.filing.bookkeeping import Outcome
+from nbwatch.filing.journal import abandoned, by_journal, carry_out
+from nbwatch.filing.layout import as_label, is_in_train, label_below, name_at, spelled_as_found
+from nbwatch.filing.output import timestamp
+from nbwatch.filing.transfer import Transfer, mirrored
+from nbwatch.fs.links import real_path
+from nbwatch.fs.paths import Paths
+from nbwatch.settings.values import is_label
+from nbwatch.store.records import Document, Entry, Lesson, State
+from nbwatch.store.store import Store
+from nbwatch.tracking.lessons import has_examples, teach_due
+
+_PAGE = 1000
+
+
+class Confirmed(NamedTuple):
+    document: Document  # as it was before
+    entry: Entry
+    is_new_label: bool
+
+
+def find(store: Store, name: str) -> list[Document]:
+    settings, here = store.settings, os.path.abspath(name)
+    resolved = os.path.join(real_path(os.path.dirname(here)), os.path.basename(here))
+    for path in (here, resolved, os.path.normpath(settings.path(name))):
+        if documents := list(store.ledger.documents_under(settings.place(path))):
+            return documents
+    if documents := store.ledger.latest_named(name):
+        return documents
+    raise NbwatchError(
+        f"{name} is no file that nbwatch has in sorted or unsure; "
+        "to teach it any other file, copy that into a label's folder in train"
+    )
+
+
+def latest(store: Store, number: int) -> list[Document]:
+    """The documents filed last that are still there. One that a person took to train/ is theirs."""
+    settings = store.settings
+    pages = (store.ledger.latest_documents(skip, _PAGE) for skip in count(0, _PAGE))
+    with store.paths() as paths:
+        there = (
+            document
+            for page in iter(pages.__next__, [])
+            for document in page
+            if (settings.files_among_examples or not is_in_train(settings, document.place))
+            and paths.exists(settings.path(document.place))
+        )
+        return list(islice(there, number))
+
+
+def move(store: Store, actions: Sequence[Action]) -> list[Outcome]:
+    """Carry out a command's actions, after whatever an earlier process left half done."""
+    groups = {name: list[Action]() for name in abandoned(store)} | by_journal(actions)
+    return [outcome for name, group in groups.items() for outcome in carry_out(store, name, group)]
+
+
+def undo(store: Store, documents: Sequence[Document]) -> list[Outcome]:
+    """Put documents back where they arrived, to be left there, and withdraw their lessons."""
+    actions = []
+    with store.paths() as paths:
+        for document in documents:
+            transfer = _transfer(store, paths, document, f"{store.settings.inbox}/{document.file}")
+            transfer = transfer._replace(
+                merge=store.ledger.left_behind(document.file) is not None,  # the original stayed
+                like=(os.path.dirname(transfer.source),) * document.file.count("/"),
+            )
+            entry = Entry(
+                timestamp(), "undone", document.file, document.label, document=document.id
+            )
+            actions.append(PutBack(entry, transfer))
+    outcomes = move(store, actions)
+    teach_due(store, {document.id for document in documents})
+    return outcomes
+
+
+def confirm(store: Store, documents: Sequence[Document], label: str) -> list[Confirmed]:
+    """Make documents examples: of `label`, of their folder's label, or else of the guess."""
+    settings, ledger, label = store.settings, store.ledger, as_label(label)
+    if label and not (is_label(label) and label_below(settings, f"{label}/file") == label):
+        raise SettingsError(
+            f'"{label}" cannot be a label when label_depth is {settings.label_depth}'
+        )
+    for document in documents:
+        if not (label or document.label or document.guess):
+            raise NbwatchError(f"{document.place} has no label to confirm; give one with --label")
+    first_entry = ledger.last_entry_id()
+    with store.paths() as paths:
+        if not has_examples(store, paths):
+            raise NbwatchError(f"the training tree {settings.train} is empty; is it mounted?")
+        labels = {
+            label or name for document in documents for name in (document.label, document.guess)
+        }
+        new = {
+            name
+            for name in labels
+            if not paths.is_folder(spelled_as_found(paths, f"{settings.train}/{name}"))
+        }
+        actions = [a for d in documents if (a := _decide(store, paths, d, label))]
+    errors = [describe(outcome.error) for outcome in move(store, actions) if outcome.error]
+    errors += teach_due(store, {document.id for document in documents}).problems
+    if errors:
+        raise NbwatchError(errors[0])
+    # The daemon may have been the one to teach them.
+    entries = {entry.document: entry for entry in ledger.lessons_taught(first_entry)}
+    return [Confirmed(d, e, e.label in new) for d in documents if (e := entries.get(d.id))]
+
+
+def _decide(store: Store, paths: Paths, document: Document, label: str) -> Refile | None:
+    """Returns the move that the lesson takes. If it takes none, the lesson is made due."""
+    settings, ledger = store.settings, store.ledger
+    if not document.label or label not in ("", document.label):
+        path, label = settings.path(document.place), label or document.guess
+        name = name_at(settings, path)
+        transfer = _transfer(store, paths, document, f"{settings.sorted}/{label}/{name}")
+        entry = Entry(timestamp(), "moved", document.file, label, document=document.id)
+        return Refile(entry, transfer._replace(like=mirrored(path, name)))
+    _, _, signature, digest, *_ = _transfer(store, paths, document, "")
+    with ledger.writing():
+        lesson = ledger.lesson(document.id)
+        # With label_depth over 1, a dropped folder can look like part of the label.
+        is_as_filed = not (label or lesson or is_in_train(settings, document.place))
+        is_as_filed &= document.state is State.FILED and bool(document.guess)
+        label = document.guess if is_as_filed else document.label
+        current = document._replace(signature=signature, digest=digest, moved_ns=None)
+        if not ledger.update(document, current._replace(state=State.FILED)):
+            raise NbwatchError(f"{document.place} has just been moved; try again")
+        ledger.set_lesson(Lesson(document.id, label, "confirmed", lesson and lesson.copy))
+    return None
+
+
+def _transfer(store: Store, paths: Paths, document: Document, target: str) -> Transfer:
+    source = store.settings.path(document.place)
+    if (signature := paths.signature(source)) is None:
+        raise NbwatchError(f"{document.place} is no longer there")
+    return Transfer(source, target, signature, paths.digest(source))
