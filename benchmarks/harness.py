@@ -138,10 +138,8 @@ class Workspace:
         return int(status.partition("VmHWM:")[2].split()[0]) / 1024
 
     def cpu_seconds(self):
-        files = (
-            file for pid in self.pids() for file in Path(f"/proc/{pid}/task").glob("*/schedstat")
-        )
-        return sum(int(file.read_text().split()[0]) for file in files) / 1e9
+        """By each process's own CPU clock, which also counts the threads that have ended."""
+        return sum(time.clock_gettime(~pid << 3 | 2) for pid in self.pids())
 
     def state_megabytes(self, pattern):
         return sum(path.stat().st_size for path in (self.root / ".nbwatch").glob(pattern)) / 2**20

@@ -2,7 +2,6 @@
 
 import os
 import sys
-import tempfile
 from dataclasses import asdict
 
 import click
@@ -97,6 +96,8 @@ def _as_regular_file(file: str) -> str:
     """A path that a worker can open: stdin and pipes are saved to a private file first."""
     if file != "-" and not file.startswith(("/dev/fd/", "/dev/stdin", "/proc/self/fd/")):
         return os.path.abspath(file)
+    import tempfile
+
     folder = click.get_current_context().with_resource(tempfile.TemporaryDirectory())
     with (
         open(os.dup(0) if file == "-" else file, "rb") as pipe,

@@ -2,7 +2,6 @@
 
 import os
 import sys
-import tempfile
 from pathlib import Path
 
 import click
@@ -23,6 +22,8 @@ def demo(folder: str | None) -> None:
 
     With DIR, which must be new or empty, the workspace is kept there.
     """
+    import tempfile
+
     from nbwatch.demo.show import show
 
     if folder and os.path.isdir(folder) and os.listdir(folder):

@@ -1,5 +1,6 @@
 """The daemon as a process: signals stop it or reload its config. Either is a cancellation."""
 
+import gc
 import os
 import signal
 import sys
@@ -33,6 +34,7 @@ class Daemon:
     def run(self) -> None:
         share_one_heap()
         sys.setswitchinterval(_SWITCH_SECONDS)
+        gc.freeze()  # the modules' own objects need not be walked again
         anyio.run(self._run)
 
     async def _run(self) -> None:

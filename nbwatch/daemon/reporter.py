@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from nbwatch.service.metrics import Metrics
 
 _THROTTLE_SECONDS = 0.05
-_TICK_SECONDS = 2
+_TICK_SECONDS = 10
 _STALLED_SECONDS = 30
 _START_EXTENSION_USEC = 15 * 60 * 10**6  # longer than any one file may take
 
@@ -39,10 +39,10 @@ class Reporter:
                     written = report
                 self._announce(report, now, was_ready=was_ready)
                 was_ready = report.ready
-            with anyio.move_on_after(_THROTTLE_SECONDS):
-                await (anyio.sleep_forever() if was_ready else self._board.until(_is_ready))
             with anyio.move_on_after(_TICK_SECONDS):
                 await self._board.until(now.__ne__)
+            with anyio.move_on_after(_THROTTLE_SECONDS):
+                await (anyio.sleep_forever() if was_ready else self._board.until(_is_ready))
 
     async def feed_watchdog(self) -> None:
         """Not if work is stuck for a reason that a restart may cure, unlike a stalled share."""

@@ -8,10 +8,10 @@ import anyio
 from nbwatch.daemon import upkeep
 from nbwatch.daemon.reporter import Reporter
 from nbwatch.errors import NbwatchError
-from nbwatch.filing.journal import carry_out
 from nbwatch.flows.arrivals import Arrivals
 from nbwatch.flows.context import Context, Work
 from nbwatch.flows.corrections import Corrections
+from nbwatch.flows.delivering import finish
 from nbwatch.flows.examples import Examples
 from nbwatch.flows.on_result import on_result, run_queued
 from nbwatch.flows.streams import flow
@@ -85,8 +85,8 @@ async def _run_once(
         context.board.update(is_catching_up=False)
 
     context.board.update(is_catching_up=True)
-    for journal in context.board.now.abandoned:
-        await context.persist(Work("sorting", journal), carry_out, context.store, journal)
+    for journal in context.board.now.unfinished:
+        await context.persist(Work("sorting", journal), finish, context.store, journal)
     await upkeep.review_kept(context)
     async with flow() as tasks:
         tasks.beside(learn)

@@ -1,5 +1,6 @@
 """What the daemon does beside its flows, mostly by the clock."""
 
+import gc
 import time
 
 import anyio
@@ -11,7 +12,6 @@ from nbwatch.flows.context import Context, Work
 from nbwatch.flows.reading import Reader
 from nbwatch.fs.access import make_folder
 from nbwatch.fs.linux import release_memory
-from nbwatch.reading.analysis import Recipe
 from nbwatch.store.store import Store
 
 _TICK_SECONDS = 1
@@ -30,28 +30,31 @@ async def watch_ledger(context: Context) -> None:
 async def catch_up_with_ledger(context: Context) -> None:
     def look(store: Store) -> tuple[int, frozenset[str]]:
         store.check_in_place()
-        return store.ledger.last_entry_id(), abandoned(store)
+        with store.ledger.reading():
+            # Finishing any journal also appends the rows that a killed process left queued.
+            rows_left = store.ledger.queued(1, has_row=False) and not store.folder.is_locked(
+                "output"
+            )
+            return store.ledger.last_entry_id(), abandoned(store) | ({"/"} if rows_left else set())
 
     work = Work("upkeep", context.settings.state)
     last_entry, journals = await context.persist(work, look, context.store)
-    context.board.update(last_entry=last_entry, abandoned=journals)
+    context.board.update(last_entry=last_entry, unfinished=journals)
 
 
 async def rest_when_idle(context: Context, reader: Reader, keep_warm: bool) -> None:
     """Hand back the memory that past work took, but keep a small worker ready."""
     recipe = reader.job.recipe if keep_warm else None
     await context.board.until(lambda now: now.has_learned)
+    files_read = 0
     async for _ in context.board.values(lambda now: (reader.files_read, now.model.fitted)):
-        files_read = None
-        while reader.pending or (reader.files_read and files_read != reader.files_read):
+        while reader.pending or files_read != reader.files_read:
             files_read = reader.files_read
             await anyio.sleep(_IDLE_SECONDS)
-        await context.in_thread(Work("upkeep", context.settings.state), _rest, reader, recipe)
-
-
-def _rest(reader: Reader, recipe: Recipe | None) -> None:
-    reader.pools.rest(recipe)
-    release_memory()
+        await context.in_thread(Work("upkeep", context.settings.state), reader.pools.rest, recipe)
+        await anyio.sleep(_IDLE_SECONDS)  # for the work that follows from what was read
+        gc.collect()  # errors that were caught still hold the batches of their frames
+        release_memory()
 
 
 async def watch_kept_sources(context: Context) -> None:

@@ -59,24 +59,23 @@ _KINDS = {kind.__name__: kind for kind in get_args(Action)}
 
 def encode(settings: Settings, actions: Iterable[Action]) -> str:
     """Part of the ledger's format. Paths are stored as places, so a workspace can be moved."""
-    return json.dumps(
-        [
-            {
-                **action._asdict(),
-                "kind": type(action).__name__,
-                "entry": action.entry._asdict(),
-                "transfer": action.transfer.with_paths(settings.place)._asdict(),
-            }
-            for action in actions
-        ]
-    )
+    listed = []
+    for action in actions:
+        fields, transfer = action._asdict(), action.transfer._asdict()
+        transfer["source"], transfer["target"] = map(settings.place, action.transfer[:2])
+        transfer["like"] = [*map(settings.place, action.transfer.like)]
+        fields.update(kind=type(action).__name__, entry=action.entry._asdict(), transfer=transfer)
+        listed.append(fields)
+    return json.dumps(listed, check_circular=False)
 
 
 def decode(settings: Settings, text: str) -> list[Action]:
     def action(kind: str, entry: dict[str, Any], transfer: dict[str, Any], **rest: Any) -> Action:
         transfer["signature"] = Signature(*transfer["signature"])
-        moved = Transfer(**transfer).with_paths(settings.path)
-        decoded: Action = _KINDS[kind](Entry(**entry), moved, **rest)
+        for end in ("source", "target"):
+            transfer[end] = transfer[end] and settings.path(transfer[end])
+        transfer["like"] = tuple(map(settings.path, transfer["like"]))
+        decoded: Action = _KINDS[kind](Entry(**entry), Transfer(**transfer), **rest)
         return decoded
 
     return [action(**fields) for fields in json.loads(text)]

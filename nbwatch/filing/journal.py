@@ -183,14 +183,15 @@ class Journal:
         make_folder(self.paths, folder, like)
 
     def _aimed(self, action: Action, names: Names, inbox_inode: str) -> Action:
-        if isinstance(action, FileArrival | PutBack):
+        if isinstance(action, (FileArrival, PutBack)):
             action = action._replace(inbox_inode=inbox_inode)
         transfer = action.transfer
         if not transfer.target or isinstance(action, Withdraw):
             return action
-        with suppress(OSError):
-            if transfer.merge and self.paths.holds(transfer.target, transfer.digest):
-                return self._with_target(action, transfer.target, merge=True)
+        if transfer.merge:
+            with suppress(OSError):
+                if self.paths.holds(transfer.target, transfer.digest):
+                    return self._with_target(action, transfer.target, merge=True)
         # A lesson must be under its label, however open that is. Its own mode guards it.
         like = () if isinstance(action, Teach) else transfer.like
         return self._with_target(action, names.free(transfer.target, like))
@@ -208,10 +209,11 @@ class Journal:
         return True
 
     def _with_target(self, action: Action, target: str, *, merge: bool = False) -> Action:
-        return action._replace(
-            entry=action.entry._replace(destination=self._settings.place(target)),
-            transfer=action.transfer._replace(target=target, merge=merge),
-        )
+        entry, transfer = action.entry, action.transfer
+        if (transfer.target, transfer.merge) != (target, merge):
+            transfer = transfer._replace(target=target, merge=merge)
+        entry = entry._replace(destination=self._settings.place(target))
+        return action._replace(entry=entry, transfer=transfer)
 
     def _commit(self, outcomes: list[Outcome]) -> None:
         text = written.encode(self._settings, (o.action for o in outcomes)) if outcomes else None

@@ -82,7 +82,7 @@ class Judge:
             if calibration is None:
                 calibration = self.examples.calibration()[1]
             last = self._last
-            if not (last and last.counts is counts and last.calibration == calibration):
+            if not (last and last.counts is counts and last.calibration is calibration):
                 kind = self.settings.model
                 last = Classifier(counts, self.examples, kind, calibration, self._sketches)
             self._last = last

@@ -55,8 +55,13 @@ class Names:
         return not self._paths.signature(folder, follow=True)
 
     def _exists(self, path: str) -> bool:
+        """Quick, and it may err: the move is what makes sure."""
+        parent, _, name = path.rpartition("/")
         try:
-            return self._paths.exists(path)
+            folder = self._paths.folder(parent).descriptor
+            return os.access(
+                name, os.F_OK, dir_fd=folder, effective_ids=True, follow_symlinks=False
+            )
         except OSError:
             return False
 

@@ -39,9 +39,7 @@ def restore_if_lost(store: Store) -> str:
             for entry in read_rows(paths, settings.output):
                 rows += 1
                 among_examples |= is_in_train(settings, entry.destination)
-                with suppress(OSError, ValueError):
-                    entry = _restore_files(store, paths, entry)
-                ledger.record([entry], queue_rows=False)
+                _restore_row(store, paths, entry)
         if among_examples:
             warning = _GUESSES_UNKNOWN.format(train=settings.train, ledger=ledger.path)
             ledger.set_fact(GUESSES_UNKNOWN, warning)
@@ -56,20 +54,35 @@ def _has_run_before(store: Store, paths: Paths) -> bool:
     return False
 
 
-def _restore_files(store: Store, paths: Paths, entry: Entry) -> Entry:
-    settings, ledger = store.settings, store.ledger
-    filed_digest, path = "", settings.path(entry.destination)
-    if entry.destination and (signature := paths.signature(path)):
-        filed_digest, number = paths.digest(path), ledger.next_document_id()
-        whereabouts = (State.FILED, entry.destination, label_at(settings, path))
-        identity = (filed_digest, signature, paths.inode(os.path.dirname(path)))
-        ledger.file([Document(number, entry.file, entry.label, *whereabouts, *identity)])
-        entry = entry._replace(document=number)
-    original = f"{settings.inbox}/{entry.file}"
-    if signature := paths.signature(original):
+def _restore_row(store: Store, paths: Paths, entry: Entry) -> None:
+    document = None
+    with suppress(OSError):
+        document = _find_document(store, paths, entry)
+    store.ledger.record(
+        [entry._replace(document=document.id if document else None)], queue_rows=False
+    )
+    store.ledger.file([document] if document else [])
+    with suppress(OSError, ValueError):
+        _note_original(store, paths, entry, document.digest if document else "")
+
+
+def _find_document(store: Store, paths: Paths, entry: Entry) -> Document | None:
+    path = store.settings.path(entry.destination)
+    if not (entry.destination and (signature := paths.signature(path))):
+        return None
+    label, inode = label_at(store.settings, path), paths.inode(os.path.dirname(path))
+    number, whereabouts = store.ledger.next_document_id(), (State.FILED, entry.destination, label)
+    return Document(
+        number, entry.file, entry.label, *whereabouts, paths.digest(path), signature, inode
+    )
+
+
+def _note_original(store: Store, paths: Paths, entry: Entry, filed_digest: str) -> None:
+    """A file that is still in the inbox under the row's name may be the one that had the row."""
+    settings = store.settings
+    if signature := paths.signature(original := f"{settings.inbox}/{entry.file}"):
         digest = paths.digest(original)
         untouched = signature.ctime_ns / 1e9 <= datetime.fromisoformat(entry.time).timestamp()
         if untouched or (settings.action == "copy" and digest == filed_digest):
             inode = paths.inode(settings.inbox)
-            ledger.leave([LeftBehind(entry.file, digest, str(signature), inode)])
-    return entry
+            store.ledger.leave([LeftBehind(entry.file, digest, str(signature), inode)])

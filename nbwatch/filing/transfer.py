@@ -7,7 +7,7 @@ sync the folder, give the source a hidden name, check that it is still the same,
 import errno
 import os
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from enum import Enum, auto
 from hashlib import file_digest
@@ -36,10 +36,6 @@ class Transfer(NamedTuple):
     def hidden(self, beside: str, ending: str) -> str:
         tag = digest(os.fsencode(f"{self.source} {self.signature}"))
         return f"{os.path.dirname(beside)}/.nbwatch-{tag}.{ending}"
-
-    def with_paths(self, change: Callable[[str], str]) -> "Transfer":
-        target, like = self.target and change(self.target), tuple(map(change, self.like))
-        return self._replace(source=change(self.source), target=target, like=like)
 
 
 class Source(Enum):

@@ -1,19 +1,18 @@
-"""The way of an arrival: settle, read, decide, move, append its row."""
+"""The way of an arrival: settle, read, decide, deliver, announce."""
 
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from math import inf
 from typing import TYPE_CHECKING, TypeVar
 
 import anyio
 
 from nbwatch.filing.actions import Action
 from nbwatch.filing.bookkeeping import Outcome
-from nbwatch.filing.journal import by_journal, carry_out
 from nbwatch.filing.judge import Judge, TooFewLabelsError
-from nbwatch.filing.output import timestamp, write_queued_rows
+from nbwatch.filing.output import timestamp
 from nbwatch.flows.context import Context, Work
+from nbwatch.flows.delivering import Deliverer
 from nbwatch.flows.reading import Attempt, Reader
 from nbwatch.flows.streams import Input, Output, flow, gathered
 from nbwatch.flows.waiting import Waiting
@@ -39,12 +38,8 @@ class Arrivals:
         settings, store = context.settings, context.store
         self.waiting = Waiting(context)
         self.reader = Reader(pools, Job.of(settings, store.folder, "arrivals", settings.inbox))
-        self._context, self._board, self._settings, self._store = (
-            context,
-            context.board,
-            settings,
-            store,
-        )
+        self._deliverer = Deliverer(context, self._note)
+        self._context, self._board, self._settings = context, context.board, settings
         self._judge = Judge(store, low_memory=settings.low_memory)
         self._judging = anyio.Lock(fast_acquire=True)
         self._metrics = metrics
@@ -55,11 +50,11 @@ class Arrivals:
             complete = stages.stage(self.waiting.settle)
             read = stages.stage(self.reader.read, complete)
             decided = stages.stage(self._decide, read)
-            moved = stages.stage(self._move, decided)
-            await self._append_rows(moved)
+            delivered = stages.stage(self._deliverer.deliver, decided)
+            await self._announce(delivered)
 
     async def _decide(self, read: Input[Attempt], output: Output[Action]) -> None:
-        async for attempts in gathered(read, _FILES_AT_ONCE):
+        async for attempts in gathered(read, _FILES_AT_ONCE, self.reader.has_backlog):
             await self._let_an_edit_count()
             readings, actions = self.waiting.whole_ones(attempts), []
             with suppress(TooFewLabelsError):  # a pause is about to begin
@@ -69,57 +64,21 @@ class Arrivals:
             else:
                 self.waiting.give_back((reading.path, ChangedError()) for reading in readings)
 
-    async def _move(self, decided: Input[Action], output: Output[Outcome]) -> None:
-        """A task for each journal, so that a mount that stalls holds up only its own files."""
-        queues: dict[str, Output[Action]] = {}
-
-        def enqueue(journal: str, actions: list[Action]) -> None:
-            if journal not in queues:  # it has no limit but the number of files in the inbox
-                queues[journal], queue = anyio.create_memory_object_stream[list[Action]](inf)
-                movers.start_soon(self._move_through, journal, queue, output)
-            queues[journal].send_nowait(actions)
-
-        async def finish_what_commands_left() -> None:
-            async for journals, _ in self._board.values(
-                lambda now: (now.abandoned, now.last_entry)
-            ):
-                for journal in journals:
-                    enqueue(journal, [])
-                await output.send([])  # for their rows
-
-        async with anyio.create_task_group() as movers:
-            try:
-                async with flow() as helpers:
-                    helpers.beside(finish_what_commands_left)
-                    async for actions in decided:
-                        for journal, group in by_journal(actions).items():
-                            enqueue(journal, group)
-            finally:
-                for queue in queues.values():
-                    queue.close()
-
-    async def _move_through(
-        self, journal: str, queue: Input[Action], output: Output[Outcome]
-    ) -> None:
-        work = Work("sorting", journal)
-        with queue:
-            async for actions in gathered(queue, _FILES_AT_ONCE):
-                try:
-                    outcomes = await self._context.in_thread(
-                        work, carry_out, self._store, journal, actions
-                    )
-                except OSError as error:
-                    self.waiting.give_back((action.entry.file, error) for action in actions)
-                    outcomes = await self._context.persist(work, carry_out, self._store, journal)
-                self._note(outcomes)
-                await output.send(outcomes)
-
-    async def _append_rows(self, moved: Input[Outcome]) -> None:
-        work = Work("sorting", self._settings.output)
-        async for _ in gathered(moved, 8 * _FILES_AT_ONCE):
-            entries = await self._context.persist(work, write_queued_rows, self._store)
+    async def _announce(self, delivered: Input[Entry]) -> None:
+        """Log and count each row. The board's count of them is what starts `on_result`."""
+        log = self._context.log
+        async for entries in delivered:
             for entry in entries:
-                self._announce(entry)
+                file, to = entry.file, entry.destination
+                if entry.status == "unreadable":
+                    log.warning("unreadable", file=file, to=to, reason=entry.reason)
+                else:
+                    confidence = float(format_confidence(entry.confidence))
+                    log.info(
+                        entry.status, file=file, label=entry.label, confidence=confidence, to=to
+                    )
+                if self._metrics:
+                    self._metrics.rows.labels(entry.status).inc()
             self._board.update(rows=self._board.now.rows + len(entries))
 
     def _as_actions(self, readings: list[Reading]) -> list[Action]:
@@ -131,8 +90,9 @@ class Arrivals:
     async def _let_an_edit_count(self) -> None:
         """An example that was added just before an arrival counts for it, if that takes no time."""
         edit = self._context.train.last_event
-        with anyio.move_on_after(edit + _EDIT_PATIENCE_SECONDS - time.monotonic()):
-            await self._board.until(lambda now: now.learned_until >= edit)
+        if (seconds := edit + _EDIT_PATIENCE_SECONDS - time.monotonic()) > 0:
+            with anyio.move_on_after(seconds):
+                await self._board.until(lambda now: now.learned_until >= edit)
 
     async def _keep_judge_ready(self) -> None:
         """Load each change of the counts as it comes, rather than when a file is waiting."""
@@ -151,17 +111,3 @@ class Arrivals:
         if self._metrics:
             for each in seconds:
                 self._metrics.latency.observe(each)
-        targets = [outcome.action.transfer.target for outcome in outcomes if outcome.placed]
-        for tree in (self._context.sorted, self._context.unsure):
-            prefix = f"{tree.scanner.root}/"
-            tree.expect(path.removeprefix(prefix) for path in targets if path.startswith(prefix))
-
-    def _announce(self, entry: Entry) -> None:
-        log, file, to = self._context.log, entry.file, entry.destination
-        if entry.status == "unreadable":
-            log.warning("unreadable", file=file, to=to, reason=entry.reason)
-        else:
-            confidence = float(format_confidence(entry.confidence))
-            log.info(entry.status, file=file, label=entry.label, confidence=confidence, to=to)
-        if self._metrics:
-            self._metrics.rows.labels(entry.status).inc()

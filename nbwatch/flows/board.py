@@ -30,7 +30,7 @@ class Snapshot(NamedTuple):
     # From the daemon.
     is_catching_up: bool = False  # in a single run, arrivals wait for all that is to be learned
     last_entry: int = 0  # of history, to which commands add too
-    abandoned: frozenset[str] = frozenset()  # journals that nobody is finishing
+    unfinished: frozenset[str] = frozenset()  # journals that nobody is at work on
     # From anywhere: what is being retried, by who says so.
     problems: Mapping[str, tuple[str, ...]] = _NOTHING
 
@@ -42,13 +42,14 @@ class Snapshot(NamedTuple):
 class Board:
     def __init__(self) -> None:
         self.now = Snapshot()
-        self._changed = anyio.Event()
+        self._waiting: dict[anyio.Event, Callable[[Snapshot], object]] = {}
 
     def update(self, **fields: Any) -> None:
-        if (new := self.now._replace(**fields)) != self.now:
-            self.now = new
-            self._changed.set()
-            self._changed = anyio.Event()
+        """Wakes only those for whom it matters."""
+        self.now = self.now._replace(**fields)
+        for event, condition in self._waiting.items():
+            if condition(self.now):
+                event.set()
 
     def report(self, source: str, *problems: str) -> bool:
         """Replace what `source` has said is wrong. True if that is news."""
@@ -57,14 +58,22 @@ class Board:
             self.update(problems={**self.now.problems, source: problems})
         return is_news
 
-    async def until(self, condition: Callable[[Snapshot], object]) -> Snapshot:
+    async def until(self, condition: Callable[[Snapshot], object]) -> None:
         while not condition(self.now):
-            await self._changed.wait()
-        return self.now
+            self._waiting[event := anyio.Event()] = condition
+            try:
+                await event.wait()
+            finally:
+                del self._waiting[event]
 
     async def values(self, of: Callable[[Snapshot], T]) -> AsyncIterator[T]:
         """Yields some part of the snapshot now, and again whenever it has changed."""
+        value = of(self.now)
+
+        def has_changed(now: Snapshot) -> bool:
+            return of(now) != value
+
         while True:
-            yield (value := of(self.now))
-            while of(self.now) == value:
-                await self._changed.wait()
+            yield value
+            await self.until(has_changed)
+            value = of(self.now)

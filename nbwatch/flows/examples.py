@@ -24,7 +24,7 @@ from nbwatch.watching.tree import Hints, outermost
 
 T = TypeVar("T")
 
-_STORE_AT_ONCE = 2048
+_STORE_AT_ONCE = 1024
 _RECHECK_SECONDS = 3  # for a tree that is missing, and for tesseract
 _PROGRESS_SECONDS = 5
 _REMOVAL_QUIET_SECONDS, _MAX_REMOVAL_DELAY_SECONDS = 0.15, 5
@@ -101,7 +101,7 @@ class Examples:
         return to_read
 
     async def _store(self, read: Input[Attempt]) -> None:
-        async for attempts in gathered(read, _STORE_AT_ONCE):
+        async for attempts in gathered(read, _STORE_AT_ONCE, self.reader.has_backlog):
             is_single = self._board.now.pause.phase is Phase.FILING
             self._follow_up(await self._write(self._learner.store, attempts, is_single))
             self._publish()
@@ -125,6 +125,7 @@ class Examples:
 
     async def _notice_ocr(self) -> None:
         while True:
+            await self._board.until(lambda now: now.model.lacks_ocr)
             await anyio.sleep(_RECHECK_SECONDS)
             await self._forget_what_lacked_ocr()
 

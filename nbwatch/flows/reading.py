@@ -31,8 +31,13 @@ class Reader:
         self.pools, self.job = pools, job
         self.pending = 0
         self.files_read = 0
+        self._slow = 0
         self._cluster = cluster
         self._slots = cluster.size if cluster else 2 * pools.quick.size
+
+    def has_backlog(self) -> bool:
+        """Whether many more results are about to come."""
+        return self.pending - self._slow > _BATCH_FILES
 
     async def read(self, files: Input[str], output: Output[Attempt]) -> None:
         slots = anyio.Semaphore(self._slots, fast_acquire=True)
@@ -40,23 +45,24 @@ class Reader:
         for_later, slow = anyio.create_memory_object_stream[str](inf)
 
         async def send(attempts: list[Attempt]) -> None:
-            self.pending, self.files_read = (
-                self.pending - len(attempts),
-                self.files_read + len(attempts),
-            )
+            self.pending -= len(attempts)
+            self.files_read += len(attempts)
             await output.send(attempts)
 
         async def read_batch(paths: list[str]) -> None:
             results = await self._read_quickly(paths)
             for path in (result for result in results if isinstance(result, str)):
                 for_later.send_nowait(path)
+                self._slow += 1
             if done := [result for result in results if not isinstance(result, str)]:
                 await send(done)
             slots.release()
 
         async def read_slow_ones() -> None:
             async for path in slow:
-                await send([await self._read_patiently(path)])
+                attempt = await self._read_patiently(path)
+                self._slow -= 1
+                await send([attempt])
 
         with for_later, slow:
             async with anyio.create_task_group() as patient:

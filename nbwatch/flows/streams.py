@@ -14,6 +14,7 @@ Input = MemoryObjectReceiveStream[list[T]]
 Output = MemoryObjectSendStream[list[T]]
 
 _BATCHES_IN_A_STREAM = 64
+_GATHER_SECONDS = 0.25
 
 
 class Flow:
@@ -52,13 +53,19 @@ async def flow() -> AsyncIterator[Flow]:
             raise first from first.__cause__
 
 
-async def gathered(stream: Input[T], enough: int) -> AsyncIterator[list[T]]:
-    """Joins the batches that have piled up, so that under load they share one commit."""
+async def gathered(
+    stream: Input[T], enough: int, more_coming: Callable[[], bool] = lambda: False
+) -> AsyncIterator[list[T]]:
+    """Joins batches, so that under load they share one commit. It waits only if more are coming."""
     async for batch in stream:
         items = list(batch)
-        with suppress(anyio.WouldBlock, anyio.EndOfStream):
-            while len(items) < enough:
-                items += stream.receive_nowait()
+        if more_coming() or stream.statistics().current_buffer_used:
+            with (
+                suppress(anyio.WouldBlock, anyio.EndOfStream),
+                anyio.move_on_after(_GATHER_SECONDS),
+            ):
+                while len(items) < enough:
+                    items += await stream.receive() if more_coming() else stream.receive_nowait()
         yield items
 
 

@@ -30,7 +30,6 @@ class OpenFolder(NamedTuple):
     descriptor: int
     real_path: str  # empty for /
     status: os.stat_result
-    is_local: bool
 
 
 class Paths:
@@ -136,7 +135,7 @@ class Paths:
         """On a share, the writer may be on another machine."""
         descriptor = self.open(path, os.O_RDONLY)
         try:
-            is_local = self.folder(path.rpartition("/")[0]).is_local
+            is_local = mounts.is_local(self.folder(path.rpartition("/")[0]).real_path)
             return linux.find_writer(descriptor) if is_local else Writer.UNKNOWN
         finally:
             os.close(descriptor)
@@ -181,7 +180,7 @@ class Paths:
             descriptor, real = os.open("/", _FOLDER), ""
         else:
             descriptor, real = self._open(self._walk(parent), name or ".", _FOLDER, 0, follow=True)
-        folder = OpenFolder(descriptor, real, os.fstat(descriptor), mounts.is_local(real))
+        folder = OpenFolder(descriptor, real, os.fstat(descriptor))
         try:
             if identity_of(folder.status) == self._state:
                 raise RefusedLinkError(0, "it leads into the state folder", path)
@@ -202,12 +201,15 @@ class Paths:
             path = os.path.normpath(path).rstrip("/")
         if path in self._mount_points and not mounts.answers(path):
             raise TimeoutError(errno.ETIMEDOUT, "this mount does not answer", path)
-        if follow and (link := read_link(name, folder.descriptor)):
-            return self._follow(folder, path, link, flags, mode)
-        try:
-            return os.open(name, flags | os.O_NOFOLLOW, mode, dir_fd=folder.descriptor), path
-        except OSError as error:
-            raise self._explained(error, folder, name) from None
+        # A mere handle would open a link itself. Any other way of opening fails on one.
+        link = read_link(name, folder.descriptor) if follow and flags & _FOLDER == HANDLE else None
+        if not link:
+            try:
+                return os.open(name, flags | os.O_NOFOLLOW, mode, dir_fd=folder.descriptor), path
+            except OSError as error:
+                if not (follow and (link := read_link(name, folder.descriptor))):
+                    raise self._explained(error, folder, name) from None
+        return self._follow(folder, path, link, flags, mode)
 
     def _follow(
         self, folder: OpenFolder, path: str, link: Link, flags: int, mode: int
@@ -257,7 +259,9 @@ def _rename_over_placeholder(here: int, old: str, there: int, new: str) -> None:
     try:
         os.rename(old, new, src_dir_fd=here, dst_dir_fd=there)
     except OSError:
-        is_still_here = os.access(old, os.F_OK, dir_fd=here, follow_symlinks=False)
+        is_still_here = os.access(
+            old, os.F_OK, dir_fd=here, effective_ids=True, follow_symlinks=False
+        )
         if is_still_here or not os.stat(new, dir_fd=there, follow_symlinks=False).st_size:
             os.unlink(new, dir_fd=there)
         raise

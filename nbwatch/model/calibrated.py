@@ -59,7 +59,6 @@ class _Steps(NamedTuple):
 def probabilities(
     counts: Counts, fitted: Fitted, neighbours: Neighbours, group: Sequence[Document]
 ) -> tuple[Floats, list[Doubt]]:
-    """For one of the `batch.groups`."""
     steps = _judge(counts, fitted, neighbours, group)
     return steps.shares, steps.doubts
 
@@ -154,6 +153,8 @@ def _check_resemblance(
 
     chances = np.ones(len(group))
     rows = np.flatnonzero(fitted.recurrence[scores.argmax(axis=1)])
+    if not len(rows):
+        return chances
     ranking = np.argsort(-scores[rows], axis=1, kind="stable")
     best = ranking[:, 0].copy()
     actual, ratios = measure(rows, best)

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from nbwatch.model import calibrated, classic
-from nbwatch.model.batch import Batch, Floats, Terms, groups
+from nbwatch.model.batch import Batch, Floats, Integers, Terms
 from nbwatch.model.blend import softmax
 from nbwatch.model.calibrated import Doubt
 from nbwatch.model.calibration import Calibration, Fitted, calibrate, lay_out
@@ -19,12 +19,12 @@ from nbwatch.model.counts import Counts
 from nbwatch.model.document import Document
 from nbwatch.model.examples import Examples
 from nbwatch.model.neighbours import Neighbours, Sketches
-from nbwatch.model.windows import window_entries
 
 __all__ = ["Calibration", "Classifier", "Doubt", "Kind", "Verdict", "calibrate"]
 
 Kind = Literal["calibrated", "classic"]
 
+_SCORES_AT_ONCE = 30_000
 _LABELS_FOR_CLOSEST = 5
 _CANDIDATES_FOR_CLOSEST = 48
 
@@ -66,10 +66,9 @@ class Classifier:
 
     def judge_with_scores(self, documents: Sequence[Document]) -> Iterator[tuple[Verdict, Floats]]:
         """A tie goes to the higher prior, then to the first name."""
-        labels = self.counts.labels
-        preference = np.argsort(-self.counts.per_label("examples"), kind="stable")
-        for part in groups(documents, window_entries(self.counts)):
-            group = documents[part]
+        labels, preference = self.counts.labels, self._preference
+        size = max(_SCORES_AT_ONCE // len(labels), 1)
+        for group in (documents[start : start + size] for start in range(0, len(documents), size)):
             if self.kind == "classic":
                 rows = softmax(classic.log_joint(self.counts, group))
                 doubts = [Doubt.RIVAL] * len(group)
@@ -101,6 +100,10 @@ class Classifier:
         if self.kind == "classic":
             return terms, classic.evidence(self.counts, document)
         return terms, calibrated.evidence(self.counts, self._fitted, self._neighbours, document)
+
+    @cached_property
+    def _preference(self) -> Integers:
+        return np.argsort(-self.counts.per_label("examples"), kind="stable")
 
     @cached_property
     def _fitted(self) -> Fitted:

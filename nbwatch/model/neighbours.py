@@ -39,6 +39,7 @@ class Neighbours:
         self._examples = examples
         self._sketches = sketches
         self._tables: dict[str, tuple[list[str], NDArray[np.uint64]]] = {}
+        self._of_examples: dict[str, dict[str, list[Neighbour]]] = {}
 
     def of(
         self, documents: Sequence[Document], label: str, candidates: int = CANDIDATES
@@ -58,12 +59,13 @@ class Neighbours:
         return found
 
     def of_examples(self, digests: Sequence[str], label: str) -> list[list[Neighbour]]:
-        """The same for some of the label's own examples, each without itself."""
-        found = self.of(self._examples.documents(digests), label, CANDIDATES + 1)
-        return [
-            [neighbour for neighbour in neighbours if neighbour.digest != digest]
-            for digest, neighbours in zip(digests, found, strict=True)
-        ]
+        """The two closest for some of the label's own examples, each without itself."""
+        known = self._of_examples.setdefault(label, {})
+        if new := [digest for digest in digests if digest not in known]:
+            found = self.of(self._examples.documents(new), label, CANDIDATES + 1)
+            for digest, neighbours in zip(new, found, strict=True):
+                known[digest] = [other for other in neighbours if other.digest != digest][:2]
+        return [known[digest] for digest in digests]
 
     def _table(self, label: str) -> tuple[list[str], NDArray[np.uint64]]:
         if label not in self._tables:

@@ -16,6 +16,7 @@ _SAMPLE = 40
 _LOCAL_SHARE = 2 / 3
 # The lower quartile of resemblance among free texts on one subject, and among filled-in forms.
 _FREE_TEXTS, _FORMS = 0.3, 0.45
+_FORMS_AMONG_FREE_TEXTS = 0.4  # below this, it may be no more than replies that quote each other
 
 
 def quartiles(neighbours: Neighbours, examples: Examples, label: str) -> Floats:
@@ -31,7 +32,8 @@ def recurrence(lower_quartiles: Floats) -> Floats:
 
     Where nearly every example has close kin, an arrival with none is of another kind.
     """
-    quartile = np.maximum(lower_quartiles, np.median(lower_quartiles))
+    own = np.where(lower_quartiles >= _FORMS_AMONG_FREE_TEXTS, lower_quartiles, 0)
+    quartile = np.maximum(own, np.median(lower_quartiles))
     return np.clip((quartile - _FREE_TEXTS) / (_FORMS - _FREE_TEXTS), 0, 1)
 
 

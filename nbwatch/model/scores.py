@@ -13,7 +13,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from nbwatch.model.batch import Batch, Floats, Terms
+from nbwatch.model.batch import Batch, Floats, Terms, groups
 from nbwatch.model.counts import WEIGHT_UNIT, Counts, weigh
 from nbwatch.model.document import Document
 from nbwatch.model.windows import window_entries, windows
@@ -103,6 +103,10 @@ class Tally:
         votes, squares = np.zeros((documents, SCORES, labels)), np.zeros((documents, SCORES))
         return cls(votes, squares, np.zeros(documents), np.zeros(documents))
 
+    def rows(self, part: slice) -> "Tally":
+        """What is added to the result is added to this too."""
+        return Tally(*(values[part] for values in vars(self).values()))
+
     def add(self, batch: Batch, weights: Table, terms: Profile, columns: NDArray[np.intp]) -> None:
         """Add the entries of `batch`, whose terms are at `columns` of the profile."""
         by_term = np.ascontiguousarray(terms.votes.reshape(-1, terms.votes.shape[2]).T)
@@ -133,12 +137,12 @@ def term_weights(batch: Batch) -> Table:
     return weigh(batch).astype(np.float32) / _UNIT
 
 
-def tally(counts: Counts, group: Sequence[Document]) -> Tally:
-    """Score one of the `batch.groups`."""
-    whole = Batch.of(group)
-    weights = term_weights(whole)
-    result = Tally.empty(len(group), len(counts.labels))
-    for part, batch in windows(whole, window_entries(counts)):
-        terms, columns = np.unique(batch.terms, return_inverse=True)
-        result.add(batch, weights[part], profile(TermSums.of(counts, terms)), columns)
+def tally(counts: Counts, documents: Sequence[Document]) -> Tally:
+    result, entries = Tally.empty(len(documents), len(counts.labels)), window_entries(counts)
+    for group in groups(documents, entries):
+        whole, rows = Batch.of(documents[group]), result.rows(group)
+        weights = term_weights(whole)
+        for part, batch in windows(whole, entries):
+            terms, columns = np.unique(batch.terms, return_inverse=True)
+            rows.add(batch, weights[part], profile(TermSums.of(counts, terms)), columns)
     return result

@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Callable
 from contextlib import nullcontext
+from functools import lru_cache
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from nbwatch.fs.identity import MAX_BYTES, ChangedError, Identity, Signature, load
@@ -54,7 +55,7 @@ class Job(NamedTuple):
         return Paths(self.state and self.state[1])
 
     def open_cache(self) -> OcrCache | None:
-        return self.state and OcrCache(PrivateFolder.at(*self.state), self.recipe.ocr_languages)
+        return self.state and _cache_at(*self.state, self.recipe.ocr_languages)
 
 
 class Reading(NamedTuple):
@@ -102,6 +103,11 @@ def read_patiently(
         if cache and analysis.used_ocr and not analysis.lacked_ocr:
             cache.put(digest, analysis.text)
     return Reading(path, signature, digest, _trimmed(analysis, job))
+
+
+@lru_cache(1)
+def _cache_at(state: str, identity: Identity, languages: tuple[str, ...]) -> OcrCache:
+    return OcrCache(PrivateFolder.at(state, identity), languages)
 
 
 def _load(paths: Paths, path: str, job: Job) -> tuple[bytes | None, Signature, str]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from nbwatch.reading.words import split_words
 
-_OPENING_WORDS = 400
+_OPENING_WORDS = 200
 _MAX_LETTERS = 4  # each is half a clue: a foreign name must not outweigh a function word
 _HEAD_START = 1.5  # so one clue alone, such as the "de" of a name, changes nothing
 
@@ -29,15 +29,17 @@ def languages() -> dict[str, Language]:
 
 def detect(words: Sequence[str], choices: Sequence[str], usual: str) -> str:
     """Returns the one of `choices` with the most distinct clues, or `usual` if none stands out."""
-    opening = words[:_OPENING_WORDS]
+    opening, known = words[:_OPENING_WORDS], languages()
     stop_words = _all_stop_words().intersection(opening)
     text = "".join(opening)
-    letters = set() if text.isascii() else set(text)
+    letters = frozenset() if text.isascii() else _all_letters().intersection(text)
+    foreign_clues = len(stop_words - known[usual].stop_words) + len(letters) / 2
+    if foreign_clues <= _HEAD_START:
+        return usual
 
     def clues(name: str) -> float:
-        language = languages()[name]
-        by_letters = min(len(letters & language.letters), _MAX_LETTERS) / 2 if letters else 0
-        return len(stop_words & language.stop_words) + by_letters + _HEAD_START * (name == usual)
+        by_letters = min(len(letters & known[name].letters), _MAX_LETTERS) / 2
+        return len(stop_words & known[name].stop_words) + by_letters + _HEAD_START * (name == usual)
 
     return max(choices, key=clues)
 
@@ -45,3 +47,8 @@ def detect(words: Sequence[str], choices: Sequence[str], usual: str) -> str:
 @cache
 def _all_stop_words() -> frozenset[str]:
     return frozenset().union(*(language.stop_words for language in languages().values()))
+
+
+@cache
+def _all_letters() -> frozenset[str]:
+    return frozenset().union(*(language.letters for language in languages().values()))

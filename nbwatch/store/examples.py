@@ -81,6 +81,7 @@ class Content(NamedTuple):
 class ExampleStore(Database):
     def __init__(self, folder: PrivateFolder) -> None:
         super().__init__(folder, FILE, _MIGRATIONS)
+        self._parsed: dict[str, tuple[bytes, Any]] = {}
 
     def adopt(self, pipeline: str) -> bool:
         """Forget everything that another text pipeline counted. True if there was any."""
@@ -95,7 +96,11 @@ class ExampleStore(Database):
     def fact(self, name: str) -> Any:
         with self.reading() as sql:
             row = sql.execute("SELECT json FROM facts WHERE name = ?", (name,)).fetchone()
-        return json.loads(self.unseal(row[0])) if row else None
+        if not row:
+            return None
+        if (parsed := self._parsed.get(name, (b"", None)))[0] != row[0]:
+            parsed = self._parsed[name] = row[0], json.loads(self.unseal(row[0]))
+        return parsed[1]
 
     def set_fact(self, name: str, value: object) -> None:
         with self.writing() as sql:
@@ -217,9 +222,9 @@ class ExampleStore(Database):
             rows = sql.execute(f"SELECT path, problem FROM {_TROUBLED} AND problem != ''")
             return {fsdecode(path): problem for path, problem in sorted(rows)}
 
-    def lacking_ocr(self) -> list[str]:
+    def lacking_ocr(self, limit: int = -1) -> list[str]:
         with self.reading() as sql:
-            rows = sql.execute(f"SELECT path FROM {_TROUBLED} AND lacked_ocr")
+            rows = sql.execute(f"SELECT path FROM {_TROUBLED} AND lacked_ocr LIMIT ?", (limit,))
             return [fsdecode(path) for (path,) in rows]
 
     def conflicts(self) -> list[list[str]]:

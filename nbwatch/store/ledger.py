@@ -98,10 +98,12 @@ class Ledger(Database):
         return int(self._read("SELECT coalesce(max(id), 0) + 1 FROM documents")[0][0])
 
     def file(self, documents: Sequence[Document]) -> None:
-        """Put on record where nbwatch has just put these. Each has its place to itself."""
+        """Put on record where nbwatch has just put these. Each has its place to itself.
+
+        Their entries must be in history already, since those give them their turn.
+        """
         with self.writing():
-            turns = "SELECT coalesce(max(turn), 0) FROM documents WHERE state = ?"
-            last = max(self._read(turns, state.value)[0][0] for state in State)
+            last = self.last_entry_id() - len(documents)
             self._write(
                 f"UPDATE documents SET state = ? WHERE place = ? AND +{_PRESENT}",
                 [(State.MISSING.value, document.place) for document in documents],

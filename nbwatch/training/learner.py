@@ -132,7 +132,8 @@ class Learner:
     def _facts(self) -> Facts:
         with self._examples.reading():
             has_two_labels, revision = self._examples.has_two_labels(), self._examples.revision()
-        return Facts(has_two_labels=has_two_labels, revision=revision)
+            lacks_ocr = bool(self._examples.lacking_ocr(1))
+        return Facts(has_two_labels=has_two_labels, revision=revision, lacks_ocr=lacks_ocr)
 
     def _fold_if_due(self, *, is_busy: bool) -> None:
         """A fold rewrites every page, and holds all the changes in memory."""

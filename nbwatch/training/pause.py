@@ -33,6 +33,7 @@ class Facts(NamedTuple):
     has_two_labels: bool = False
     revision: int = 0  # of the counts
     fitted: int = -1  # the revision that the calibration is of
+    lacks_ocr: bool = False  # for some examples
 
 
 class Pause(NamedTuple):

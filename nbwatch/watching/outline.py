@@ -11,7 +11,7 @@ from typing import NamedTuple
 from nbwatch.fs.identity import Identity, identity_of
 from nbwatch.fs.links import mount_behind
 from nbwatch.fs.mounts import is_local, mount_table
-from nbwatch.fs.paths import Paths
+from nbwatch.fs.paths import GONE, Paths
 from nbwatch.watching.scan import MAX_DEPTH, Scanner
 
 
@@ -51,6 +51,15 @@ def outline(paths: Paths, scanner: Scanner, scopes: Iterable[str] = ("",)) -> Ou
             found.errors[path] = error
 
     for scope in scopes:
-        if (above := scanner.folders_above(paths, scope)) is not None:
+        is_file = scope and _is_file_or_gone(paths, scanner.whole(scope))
+        if not is_file and (above := scanner.folders_above(paths, scope)) is not None:
             attempt(scope, above)
     return found
+
+
+def _is_file_or_gone(paths: Paths, path: str) -> bool:
+    """That goes for most paths that events name, and is quick to see."""
+    try:
+        return path not in mount_table() and stat.S_ISREG(paths.status(path).st_mode)
+    except OSError as error:
+        return isinstance(error, GONE)

@@ -47,7 +47,7 @@ class Tree:
         self._rescan_seconds = rescan_seconds
         self._hints: Hints = {}
         self._later: dict[str, float] = {}
-        self._own_moves: set[str] = set()
+        self.own_moves: set[str] = set()
         self._woken: anyio.Event | None = None
 
     def announce(self, events: Mapping[str, Hint]) -> None:
@@ -68,9 +68,16 @@ class Tree:
         self.wake()
 
     def expect(self, paths: Iterable[str]) -> None:
-        """nbwatch has put files here itself, so their appearing is no news."""
+        """nbwatch is about to put files at these absolute paths, so their appearing is no news."""
         if self.mode == "events":
-            self._own_moves.update(paths)
+            self.own_moves.update(self._below(paths))
+
+    def unexpect(self, paths: Iterable[str]) -> None:
+        self.own_moves.difference_update(self._below(paths))
+
+    def _below(self, paths: Iterable[str]) -> Iterator[str]:
+        prefix = f"{self.scanner.root}/"
+        return (path[len(prefix) :] for path in paths if path.startswith(prefix))
 
     def wake(self) -> None:
         """Have `changes` ask its questions again."""
@@ -105,8 +112,8 @@ class Tree:
         for path in [path for path, due in self._later.items() if due <= now]:
             del self._later[path]
             hints.setdefault(path, Hint.NOTHING)
-        echoes = self._own_moves.intersection(hints)
-        self._own_moves = set() if "" in hints else self._own_moves - echoes
+        echoes = self.own_moves.intersection(hints)
+        self.own_moves = set() if "" in hints else self.own_moves - echoes
         for path in [path for path in echoes if hints[path] is Hint.APPEARED]:
             del hints[path]
         return hints

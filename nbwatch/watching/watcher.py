@@ -33,7 +33,7 @@ _HINTS = {Change.added: Hint.APPEARED, Change.deleted: Hint.REMOVED, Change.modi
 _STEP_MS = 5  # an event takes one or two steps to arrive, and each step costs idle CPU
 _DEBOUNCE_MS = 1
 _OVERLAP_SECONDS = 0.1
-_TICK_SECONDS = 1
+_TICK_SECONDS = 3
 _LULL_SECONDS, _MAX_LULL_WAIT_SECONDS = 2, 10
 _FILES_PER_EVENT = 50  # that may be scanned, in case another event was lost
 _RETRY_SECONDS = 60
@@ -80,14 +80,18 @@ class Watcher:
         )
         first_event = None
         while not self._failure and now < end:
-            with anyio.move_on_after(min(_TICK_SECONDS, end - now)):
+            with anyio.move_on_after(
+                min(_LULL_SECONDS if first_event else _TICK_SECONDS, end - now)
+            ):
                 await self._news.wait()
             self._news, now = anyio.Event(), time.monotonic()
             if self._touched:
                 first_event = first_event or now
                 await self._update_folders(watches)
             lull = now - max(tree.last_event for tree in self._trees)
-            if first_event and (lull > _LULL_SECONDS or now - first_event > _MAX_LULL_WAIT_SECONDS):
+            if first_event and (
+                lull >= _LULL_SECONDS or now - first_event > _MAX_LULL_WAIT_SECONDS
+            ):
                 first_event = None
                 await self._double_check(watches)
             if now >= next_tick:
@@ -120,7 +124,7 @@ class Watcher:
         self._set_modes(was_polled)
 
     async def _update_folders(self, watches: TaskGroup) -> None:
-        """Follow folders that have come or gone. It takes a while, so that a burst costs little."""
+        """Follow folders that have come or gone. It waits a little, to take a burst in one go."""
         await anyio.sleep(_OVERLAP_SECONDS)
         touched, self._touched = self._touched, {}
         was_polled, new = dict(self._polled), {}
@@ -128,8 +132,11 @@ class Watcher:
             known = self._folders.get(tree, {})
             stale = [path for path in hints if path in known]
             scopes = {path for path, hint in hints.items() if hint is not Hint.REMOVED}
+            scopes -= tree.own_moves
+            if not (known and (scopes or stale)):
+                continue
             found = await _in_thread(self._outline, tree, outermost(scopes.union(stale)))
-            if known and (stale or found.folders or found.shares):
+            if stale or found.folders or found.shares:
                 self._folders[tree] = _without(known, stale)
                 self._add(tree, found, is_whole="" in stale)
                 new[tree] = [*found.folders, *found.shares]

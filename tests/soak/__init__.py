@@ -1,0 +1,1 @@
+"""Kill nbwatch again and again, while files arrive, people correct it and the tree churns."""
