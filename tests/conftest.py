@@ -1,6 +1,9 @@
 import os
+import shutil
+import signal
 import subprocess
 import tempfile
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -9,7 +12,7 @@ from nbwatch.fs import mounts
 
 pytest.register_assert_rewrite("tests.support")
 
-from tests.support import Space  # noqa: E402
+from tests.support import Space, wait_for  # noqa: E402
 
 
 @pytest.fixture
@@ -64,3 +67,25 @@ def mount(tmp_path):
     yield mount
     for folder in mounted:
         subprocess.run(["umount", "--lazy", folder], check=True)
+
+
+@pytest.fixture
+def fuse(tmp_path):
+    """Mounts an empty folder with bindfs, and returns the process that serves it."""
+    if not (shutil.which("bindfs") and os.access("/dev/fuse", os.W_OK)):
+        pytest.skip("needs bindfs")
+    with ExitStack() as stack:
+
+        def fuse(folder, *options):
+            folder.mkdir()
+            command = ["bindfs", "-f", *options, tempfile.mkdtemp(dir=tmp_path), folder]
+            server = stack.enter_context(subprocess.Popen(command))
+            stack.callback(server.kill)
+            wait_for(lambda: server.poll() is not None or folder.is_mount())
+            if server.poll() is not None:
+                pytest.skip("needs the right to mount")
+            stack.callback(subprocess.run, ["umount", "--lazy", folder], check=True)
+            stack.callback(server.send_signal, signal.SIGCONT)
+            return server
+
+        yield fuse

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import anyio
 import numpy as np
+import pytest
 
 from nbwatch.daemon.serve import serve
 from nbwatch.filing.output import read_rows
@@ -46,6 +47,8 @@ TOPICS = {
 }
 GIBBERISH = "zorblat quenfy wibblox drantum plexor snarfle"
 _serials = itertools.count()
+
+needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 
 
 def letter(topic, seed=None):
@@ -83,7 +86,7 @@ async def until(condition):
 def nbwatch(*arguments, status=0, **options):
     options = {"capture_output": True, "text": True, "timeout": 300} | options
     done = subprocess.run([*NBWATCH, *map(str, arguments)], check=False, **options)
-    assert done.returncode == status, done.stderr
+    assert status in (None, done.returncode), done.stderr
     assert "Traceback" not in str(done.stderr)
     return done
 

@@ -99,7 +99,8 @@ def confirm(location: Location, files: tuple[str, ...], label: str | None, tidie
     if label == "":
         raise click.UsageError("--label needs a name")
     workspace = location.open()
-    documents = dict.fromkeys(workspace.find(files) + (workspace.tidied() if tidied else []))
+    named = workspace.find(files, with_copies=True)
+    documents = dict.fromkeys(named + (workspace.tidied() if tidied else []))
     for document, entry, is_new_label in workspace.confirm(list(documents), label or ""):
         new = ", a new label" if is_new_label else ""
         say(f"{document.place} is now an example of {entry.label}{new}: {entry.destination}")
@@ -124,6 +125,7 @@ def dismiss(location: Location, what: str) -> None:
     workspace = location.open()
     if what == "lost-ledger":
         workspace.dismiss_lost_ledger()
+        say("The training tree now counts as it stands")
     for point in workspace.dismiss_mounts() if what == "mounts" else ():
         say(f"{point} now counts as an ordinary folder")
 

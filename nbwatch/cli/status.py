@@ -35,9 +35,8 @@ def status(location: Location, as_json: bool) -> None:
     if facts["waiting"]:
         say()
         say(f"{counted(facts['waiting'], 'file')} waiting in the inbox", bold=True)
-        _say_some(
-            [f"{file}: {why}" for file, why in facts["waiting_files"].items()], facts["waiting"]
-        )
+        lines = [f"{file or 'all of it'}: {why}" for file, why in facts["waiting_files"].items()]
+        _say_some(lines, facts["waiting"])
     if facts["recent"]:
         say()
         outcomes = ", ".join(f"{n} {name}" for name, n in sorted(facts["outcomes"].items()))

@@ -12,7 +12,7 @@ import anyio
 from anyio import to_thread
 
 from nbwatch.daemon.serve import check_workspace, serve
-from nbwatch.errors import NbwatchError, SettingsError
+from nbwatch.errors import NbwatchError
 from nbwatch.flows.streams import flow
 from nbwatch.fs.linux import share_one_heap
 from nbwatch.service.logs import open_log
@@ -52,12 +52,12 @@ class Daemon:
                 everything.cancel()
 
             async with flow() as tasks:
-                tasks.beside(wait_for_stop)
+                tasks.background(wait_for_stop)
                 await self._serve_and_reload()
         self._log.info("stopped")
 
     async def _serve_and_reload(self) -> None:
-        """Settings that turn out not to work give way to the ones before."""
+        """Settings that cannot be started with give way to the ones before."""
         settings, previous = self._settings, None
         while True:
             try:
@@ -66,8 +66,8 @@ class Daemon:
                 settings, previous = new, settings
                 self._log = open_log(settings.log_format)
                 self._log.info("reloaded")
-            except SettingsError as error:
-                if not previous:
+            except (NbwatchError, OSError) as error:
+                if not previous or self._notifier.is_ready:
                     raise
                 self._log.error("reload_refused", problem=str(error))
                 settings, previous = previous, None
@@ -88,7 +88,7 @@ class Daemon:
 
         with anyio.CancelScope() as serving:
             async with flow() as tasks:
-                tasks.beside(wait_for_reload)
+                tasks.background(wait_for_reload)
                 await serve(settings, self._log, self._notifier, once=self._once)
         return new
 

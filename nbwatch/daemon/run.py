@@ -1,6 +1,7 @@
 """The daemon's tasks, for one set of settings and one state folder."""
 
 from contextlib import ExitStack, closing
+from functools import partial
 from typing import TYPE_CHECKING
 
 import anyio
@@ -11,7 +12,7 @@ from nbwatch.errors import NbwatchError
 from nbwatch.flows.arrivals import Arrivals
 from nbwatch.flows.context import Context, Work
 from nbwatch.flows.corrections import Corrections
-from nbwatch.flows.delivering import finish
+from nbwatch.flows.delivering import finish_journal
 from nbwatch.flows.examples import Examples
 from nbwatch.flows.on_result import on_result, run_queued
 from nbwatch.flows.streams import flow
@@ -35,39 +36,34 @@ async def run(context: Context, notifier: Notifier) -> None:
             resources.enter_context(Pools(niceness, low_memory=settings.low_memory))
             for niceness in (10, 5)
         )
-        examples = await context.in_thread(
+        await upkeep.prepare_ledger(context)
+        examples = await context.keep_trying(
             Work("training", settings.state),
-            Examples,
-            context,
-            for_examples,
-            resources,
-            settings.settle_seconds,
+            partial(Examples, context, for_examples, resources, settings.settle_seconds),
         )
         arrivals = Arrivals(context, for_arrivals, metrics)
         corrections = Corrections(context)
         reporter = Reporter(context, notifier, metrics)
-        await upkeep.catch_up_with_ledger(context)
         try:
             async with flow() as tasks:
-                tasks.beside(reporter.run)
+                tasks.background(reporter.run)
                 with anyio.move_on_after(_FOLDERS_SECONDS):
                     await upkeep.make_folders(context)
                 if not context.is_live:
                     return await _run_once(context, corrections, examples, arrivals)
                 trees = list(dict.fromkeys(context.trees.values()))
-                tasks.beside(
+                tasks.background(
                     Watcher(trees, context.store.paths, settings.rescan_seconds, context.log).run
                 )
-                tasks.beside(examples.run)
-                tasks.beside(arrivals.run)
-                tasks.beside(corrections.run)
-                tasks.beside(on_result, context)
-                tasks.beside(upkeep.watch_kept_sources, context)
-                tasks.beside(reporter.feed_watchdog)
-                tasks.beside(upkeep.rest_when_idle, context, arrivals.reader, True)
-                tasks.beside(
-                    upkeep.rest_when_idle, context, examples.reader, not settings.low_memory
-                )
+                tasks.background(examples.run)
+                tasks.background(arrivals.run)
+                tasks.background(corrections.run)
+                tasks.background(on_result, context)
+                tasks.background(upkeep.watch_kept_sources, context)
+                tasks.background(reporter.feed_watchdog)
+                rest = partial(upkeep.rest_when_idle, context)
+                tasks.background(partial(rest, arrivals.reader, keep_warm=True))
+                tasks.background(partial(rest, examples.reader, keep_warm=not settings.low_memory))
                 await upkeep.watch_ledger(context)
         finally:
             await context.let_threads_finish()
@@ -79,24 +75,25 @@ async def _run_once(
     """The same flows, on trees that are scanned once. Files settle while the rest is learned."""
 
     async def learn() -> None:
-        for _ in range(2):  # a correction makes an example, and moves among examples correct
+        for _ in range(2):  # since each of the two can make work for the other
             await corrections.run()
             await examples.run()
         context.board.update(is_catching_up=False)
 
     context.board.update(is_catching_up=True)
     for journal in context.board.now.unfinished:
-        await context.persist(Work("sorting", journal), finish, context.store, journal)
-    await upkeep.review_kept(context)
+        work = Work("sorting", journal)
+        arrivals.announce(await context.keep_trying(work, finish_journal, context.store, journal))
+    await upkeep.restore_grown_sources(context)
     async with flow() as tasks:
-        tasks.beside(learn)
+        tasks.background(learn)
         await arrivals.run()
     await run_queued(context)
     waiting = arrivals.waiting.arrivals
     for file, arrival in waiting.items() if context.board.now.may_file else ():
         context.log.info("left_waiting", file=file, reason=arrival.why)
     if failed := sum(arrival.stage is Stage.FAILED for arrival in waiting.values()):
-        raise NbwatchError(f"{failed} files stay in the inbox after errors; the log says why")
+        raise NbwatchError(f"files that stay in the inbox after errors: {failed}; the log says why")
 
 
 def _open_metrics(port: int, resources: ExitStack) -> "Metrics | None":

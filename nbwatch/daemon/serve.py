@@ -7,7 +7,6 @@ from anyio import to_thread
 
 from nbwatch.daemon.run import run
 from nbwatch.errors import NbwatchError, SettingsError
-from nbwatch.filing.restore import GUESSES_UNKNOWN, restore_if_lost
 from nbwatch.flows.context import Context
 from nbwatch.service.logs import Log
 from nbwatch.service.systemd import Notifier
@@ -59,10 +58,6 @@ async def _serve_store(store: Store, log: Log, notifier: Notifier, once: bool) -
         locks.callback(clear_report, store.folder)
         while not await _lock(store, "model", locks):  # a command is bringing it up to date
             notifier.send(EXTEND_TIMEOUT_USEC=60 * 10**6)
-        if restored := await to_thread.run_sync(restore_if_lost, store, abandon_on_cancel=True):
-            log.warning("ledger_restored", detail=restored)
-        if warning := store.ledger.fact(GUESSES_UNKNOWN):
-            log.error("guesses_unknown", problem=warning)
         await run(Context(store, log, is_live=not once), notifier)
 
 

@@ -8,6 +8,8 @@ import anyio
 from nbwatch.errors import describe
 from nbwatch.filing.journal import abandoned
 from nbwatch.filing.kept import review_kept_sources
+from nbwatch.filing.output import ON_RESULT
+from nbwatch.filing.restore import GUESSES_UNKNOWN, restore_if_lost
 from nbwatch.flows.context import Context, Work
 from nbwatch.flows.reading import Reader
 from nbwatch.fs.access import make_folder
@@ -18,6 +20,17 @@ _TICK_SECONDS = 1
 _IDLE_SECONDS = 1.5
 _KEPT_SECONDS = 2
 _KEPT_SHARE = 10  # checking kept sources on a slow share takes at most a tenth of the time
+
+
+async def prepare_ledger(context: Context) -> None:
+    store, work = context.store, Work("upkeep", context.settings.state)
+    if restored := await context.keep_trying(work, restore_if_lost, store):
+        context.log.warning("ledger_restored", detail=restored)
+    if warning := store.ledger.fact(GUESSES_UNKNOWN):
+        context.log.error("guesses_unknown", problem=warning)
+    if (wanted := "yes" * bool(context.settings.on_result)) != store.ledger.fact(ON_RESULT):
+        await context.keep_trying(work, store.ledger.set_fact, ON_RESULT, wanted)
+    await catch_up_with_ledger(context)
 
 
 async def watch_ledger(context: Context) -> None:
@@ -38,11 +51,11 @@ async def catch_up_with_ledger(context: Context) -> None:
             return store.ledger.last_entry_id(), abandoned(store) | ({"/"} if rows_left else set())
 
     work = Work("upkeep", context.settings.state)
-    last_entry, journals = await context.persist(work, look, context.store)
+    last_entry, journals = await context.keep_trying(work, look, context.store)
     context.board.update(last_entry=last_entry, unfinished=journals)
 
 
-async def rest_when_idle(context: Context, reader: Reader, keep_warm: bool) -> None:
+async def rest_when_idle(context: Context, reader: Reader, *, keep_warm: bool) -> None:
     """Hand back the memory that past work took, but keep a small worker ready."""
     recipe = reader.job.recipe if keep_warm else None
     await context.board.until(lambda now: now.has_learned)
@@ -61,17 +74,19 @@ async def watch_kept_sources(context: Context) -> None:
     async for _ in context.board.values(lambda now: now.last_entry):
         while True:
             started = time.monotonic()
-            if not await review_kept(context):
+            if not await restore_grown_sources(context):
                 break
             await anyio.sleep(max(_KEPT_SECONDS, _KEPT_SHARE * (time.monotonic() - started)))
 
 
-async def review_kept(context: Context) -> bool:
+async def restore_grown_sources(context: Context) -> bool:
     """Give kept sources that have grown their names back. False if none is kept."""
     store, work = context.store, Work("sorting", context.settings.inbox)
-    sources = await context.persist(work, store.ledger.kept_sources)
+    sources = await context.keep_trying(work, store.ledger.kept_sources)
     if sources:
-        for place in await context.persist(work, review_kept_sources, store, sources, time.time()):
+        for place in await context.keep_trying(
+            work, review_kept_sources, store, sources, time.time()
+        ):
             context.log.warning("written_after_filing", file=place, note="it arrives again, whole")
     return bool(sources)
 

@@ -97,11 +97,15 @@ class Journal:
 
     def _admitted(self, outcomes: list[Outcome]) -> list[Outcome]:
         """Those whose file no other journal is busy with, and has not had its row."""
-        busy = {action.transfer.source for action in unfinished(self._store)}
+        others = unfinished(self._store)
+        busy = {action.transfer.source for action in others}
+        coming_back = {action.transfer.target for action in others if isinstance(action, PutBack)}
         any_left, admitted = self._ledger.has_left_behind(), []
         for outcome in outcomes:
             if (source := outcome.action.transfer.source) in busy:
                 outcome.error = OSError(errno.EBUSY, "an earlier move of it is unfinished", source)
+            elif source in coming_back:
+                outcome.error = ChangedError()
             elif not (any_left and had_its_row(self._ledger, outcome.action)):
                 admitted.append(outcome)
         return admitted
@@ -131,6 +135,8 @@ class Journal:
         for outcome in done:
             if outcome.source is Source.STAYS and not outcome.action.transfer.keep_source:
                 outcome.source = remove_source(self.paths, outcome.action.transfer)
+                self._check_withdrawn(outcome)
+        done = [outcome for outcome in done if outcome.placed]
         for folder in {move.source.rpartition("/")[0] for move in moves if not move.keep_source}:
             self.paths.sync_folder(folder)
         folders = {move.target.rpartition("/")[0] for move in moves}
@@ -138,6 +144,14 @@ class Journal:
         with self._ledger.writing():
             write_up(self._settings, self._ledger, done, inodes)
             self._ledger.set_journal(self._name, None)
+
+    def _check_withdrawn(self, outcome: Outcome) -> None:
+        """A lesson whose old copy could not be removed stays due."""
+        source, _, signature, *_ = outcome.action.transfer
+        stays = isinstance(outcome.action, Teach | Withdraw) and outcome.source is Source.STAYS
+        if stays and self.paths.signature(source) == signature:
+            outcome.placed = False
+            outcome.error = OSError(errno.EACCES, "it cannot be removed", source)
 
     def _place_all(self, outcomes: list[Outcome]) -> None:
         folders: set[str] = set()

@@ -3,6 +3,7 @@
 Each lies under a hidden name. If it changes, it gets its name back, and so arrives again whole.
 """
 
+import os
 from contextlib import suppress
 
 from nbwatch.filing.transfer import put_back
@@ -27,13 +28,41 @@ def review_kept_sources(store: Store, sources: list[KeptSource], now: float) -> 
 
 def _review(store: Store, paths: Paths, source: KeptSource, now: float) -> bool:
     path, is_over = store.settings.path(source.place), now > source.since + KEEP_SECONDS
-    signature = paths.signature(path)
-    has_changed = bool(signature and not signature.same_bytes(source.signature))
+    if not (signature := paths.signature(path)):
+        moved = _follow(store, paths, source)
+        return bool(moved and _review(store, paths, moved, now))
+    has_changed = not signature.same_bytes(source.signature)
     if has_changed:
         put_back(paths, path, store.settings.path(source.original))
-    elif not is_over or (signature and paths.find_writer(path) is Writer.SOME):
+    elif not is_over or paths.find_writer(path) is Writer.SOME:
         return False
-    elif signature:
+    else:
         paths.unlink(path)
     store.ledger.forget_source(source)
     return has_changed
+
+
+def _follow(store: Store, paths: Paths, source: KeptSource) -> KeptSource | None:
+    """It has gone from its place, but an upload's folder is often renamed at the end."""
+    hidden, name = map(os.path.basename, (source.place, source.original))
+    folder = _folder_with(paths, store.settings.inbox, hidden)
+    with store.ledger.writing():
+        store.ledger.forget_source(source)
+        if folder:
+            place = store.settings.place(folder)
+            moved = source._replace(place=f"{place}/{hidden}", original=f"{place}/{name}")
+            store.ledger.keep_sources([moved])
+            return moved
+    return None
+
+
+def _folder_with(paths: Paths, top: str, name: str) -> str | None:
+    folders = [top]
+    for folder in folders:
+        with paths.entries(folder) as entries:
+            for entry in entries:
+                if entry.name == name:
+                    return folder
+                if entry.is_dir(follow_symlinks=False):
+                    folders.append(f"{folder}/{entry.name}")
+    return None

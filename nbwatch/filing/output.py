@@ -13,6 +13,8 @@ from nbwatch.service.escaping import escape_cell, format_confidence, unescape_ce
 from nbwatch.store.records import Entry
 from nbwatch.store.store import Store
 
+ON_RESULT = "on_result"  # the daemon has one, though a command may not have read its config
+
 _FLAGS = os.O_RDWR | os.O_APPEND | os.O_CREAT
 _SLACK_BYTES = 2**14
 
@@ -56,7 +58,8 @@ def write_queued_rows(store: Store) -> list[Entry]:
     with store.folder.lock("output"), store.paths() as paths:
         if queued := store.ledger.queued(-1, has_row=False):
             append(paths, store.settings.output, list(map(format_row, queued.values())))
-            store.ledger.mark_rows_written(max(queued), stay_queued=bool(store.settings.on_result))
+            has_command = bool(store.settings.on_result or store.ledger.fact(ON_RESULT))
+            store.ledger.mark_rows_written(max(queued), stay_queued=has_command)
     return list(queued.values())
 
 

@@ -23,11 +23,9 @@ _GUESSES_UNKNOWN = (
 def restore_if_lost(store: Store) -> str:
     """A ledger that is new beside older work has been lost. Returns what was done about that."""
     ledger, settings = store.ledger, store.settings
-    # In a copy or a backup of the workspace, no file has the signature that is on record.
-    if (origin := ledger.fact("inode")) != (inode := str(ledger.identity and ledger.identity[1])):
-        with ledger.writing():
-            if origin:
-                ledger.forget_lesson_signatures()
+    if ledger.fact("inode") != (inode := str(ledger.identity and ledger.identity[1])):
+        with ledger.writing(), store.paths() as paths:
+            _sign_lessons_anew(store, paths)
             ledger.set_fact("inode", inode)
     if ledger.fact("restored"):
         return ""
@@ -45,6 +43,16 @@ def restore_if_lost(store: Store) -> str:
             ledger.set_fact(GUESSES_UNKNOWN, warning)
         ledger.set_fact("restored", "yes")
     return f"the ledger was lost; {rows} rows of {settings.output} restored it in part" * bool(rows)
+
+
+def _sign_lessons_anew(store: Store, paths: Paths) -> None:
+    """In a copy or a backup of the workspace, no file has the signature that is on record."""
+    for lesson in store.ledger.lessons():
+        if lesson.copy:
+            signature = None
+            with suppress(OSError):
+                signature = paths.signature(store.settings.path(lesson.copy.place))
+            store.ledger.set_lesson(lesson._replace(copy=lesson.copy._replace(signature=signature)))
 
 
 def _has_run_before(store: Store, paths: Paths) -> bool:

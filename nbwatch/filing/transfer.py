@@ -128,7 +128,7 @@ def put_back(paths: Paths, path: str, original: str) -> None:
 def _copy(paths: Paths, transfer: Transfer, as_lesson: bool) -> Signature:
     """A lesson leaves its document's folders behind, so its own mode must do what they did."""
     hidden = transfer.hidden(transfer.target, "copy")
-    behind = access.guard_of(paths, transfer.like[-1]) if as_lesson and transfer.like else None
+    behind = [access.guard_of(paths, folder) for folder in set(transfer.like) if as_lesson]
     try:
         with (
             FileIO(paths.open(transfer.source, os.O_RDONLY)) as source,

@@ -16,7 +16,6 @@ from nbwatch.flows.delivering import Deliverer
 from nbwatch.flows.reading import Attempt, Reader
 from nbwatch.flows.streams import Input, Output, flow, gathered
 from nbwatch.flows.waiting import Waiting
-from nbwatch.fs.identity import ChangedError
 from nbwatch.reading.files import Job, Reading
 from nbwatch.reading.pools import Pools
 from nbwatch.service.escaping import format_confidence
@@ -38,7 +37,7 @@ class Arrivals:
         settings, store = context.settings, context.store
         self.waiting = Waiting(context)
         self.reader = Reader(pools, Job.of(settings, store.folder, "arrivals", settings.inbox))
-        self._deliverer = Deliverer(context, self._note)
+        self._deliverer = Deliverer(context, self._on_delivered)
         self._context, self._board, self._settings = context, context.board, settings
         self._judge = Judge(store, low_memory=settings.low_memory)
         self._judging = anyio.Lock(fast_acquire=True)
@@ -46,40 +45,38 @@ class Arrivals:
 
     async def run(self) -> None:
         async with flow() as stages:
-            stages.beside(self._keep_judge_ready)
+            stages.background(self._keep_judge_ready)
             complete = stages.stage(self.waiting.settle)
             read = stages.stage(self.reader.read, complete)
             decided = stages.stage(self._decide, read)
             delivered = stages.stage(self._deliverer.deliver, decided)
-            await self._announce(delivered)
+            async for entries in delivered:
+                self.announce(entries)
 
     async def _decide(self, read: Input[Attempt], output: Output[Action]) -> None:
         async for attempts in gathered(read, _FILES_AT_ONCE, self.reader.has_backlog):
             await self._let_an_edit_count()
-            readings, actions = self.waiting.whole_ones(attempts), []
+            readings, actions = self.waiting.requeue_incomplete(attempts), []
             with suppress(TooFewLabelsError):  # a pause is about to begin
                 actions = await self._ask_judge(self._as_actions, readings) if readings else []
             if actions and self._board.now.may_file:
                 await output.send(actions)
             else:
-                self.waiting.give_back((reading.path, ChangedError()) for reading in readings)
+                self.waiting.requeue(reading.path for reading in readings)
 
-    async def _announce(self, delivered: Input[Entry]) -> None:
+    def announce(self, entries: list[Entry]) -> None:
         """Log and count each row. The board's count of them is what starts `on_result`."""
         log = self._context.log
-        async for entries in delivered:
-            for entry in entries:
-                file, to = entry.file, entry.destination
-                if entry.status == "unreadable":
-                    log.warning("unreadable", file=file, to=to, reason=entry.reason)
-                else:
-                    confidence = float(format_confidence(entry.confidence))
-                    log.info(
-                        entry.status, file=file, label=entry.label, confidence=confidence, to=to
-                    )
-                if self._metrics:
-                    self._metrics.rows.labels(entry.status).inc()
-            self._board.update(rows=self._board.now.rows + len(entries))
+        for entry in entries:
+            file, to = entry.file, entry.destination
+            if entry.status == "unreadable":
+                log.warning("unreadable", file=file, to=to, reason=entry.reason)
+            else:
+                confidence = float(format_confidence(entry.confidence))
+                log.info(entry.status, file=file, label=entry.label, confidence=confidence, to=to)
+            if self._metrics:
+                self._metrics.rows.labels(entry.status).inc()
+        self._board.update(rows=self._board.now.rows + len(entries))
 
     def _as_actions(self, readings: list[Reading]) -> list[Action]:
         when, decided = timestamp(), zip(readings, self._judge.decide(readings), strict=True)
@@ -103,9 +100,9 @@ class Arrivals:
     async def _ask_judge(self, question: Callable[..., T], *arguments: object) -> T:
         async with self._judging:
             work = Work("sorting", self._settings.state)
-            return await self._context.persist(work, question, *arguments)
+            return await self._context.keep_trying(work, question, *arguments)
 
-    def _note(self, outcomes: list[Outcome]) -> None:
+    def _on_delivered(self, outcomes: list[Outcome]) -> None:
         self.waiting.give_back((o.action.entry.file, o.error) for o in outcomes if o.error)
         seconds = self.waiting.finish(o.action.entry.file for o in outcomes if not o.error)
         if self._metrics:

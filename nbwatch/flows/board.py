@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import anyio
 
-from nbwatch.training.pause import Facts, Pause
+from nbwatch.training.pause import ModelState, Pause
 
 T = TypeVar("T")
 
@@ -16,7 +16,7 @@ _NOTHING: Mapping[str, Any] = MappingProxyType({})
 class Snapshot(NamedTuple):
     # From the examples flow.
     pause: Pause = Pause()
-    model: Facts = Facts()
+    model: ModelState = ModelState()
     has_learned: bool = False  # the tree as it was found at the start
     learned_until: float = 0  # edits whose events came by then are in the model
     examples: int = 0

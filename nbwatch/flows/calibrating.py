@@ -24,7 +24,7 @@ async def calibrate(context: Context, on_fit: Callable[[int], None]) -> None:
             await _until_quiet(context.board, min(_QUIET_PER_FIT * fit_seconds, _MAX_QUIET_SECONDS))
         if wants_fit(context.board.now):
             started = time.monotonic()
-            on_fit(await context.persist(work, refit, context.store))
+            on_fit(await context.keep_trying(work, refit, context.store))
             fit_seconds = time.monotonic() - started
 
 

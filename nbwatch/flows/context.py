@@ -3,7 +3,6 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from itertools import count
 from typing import NamedTuple, TypeVar
 
 import anyio
@@ -75,22 +74,24 @@ class Context:
         limiter = self._limiters[mount_of(work.path)]
         return await to_thread.run_sync(run, abandon_on_cancel=True, limiter=limiter)
 
-    async def persist(self, work: Work, function: Callable[..., T], *arguments: object) -> T:
+    async def keep_trying(self, work: Work, function: Callable[..., T], *arguments: object) -> T:
         """The same, but a full disk or the like is reported and waited out. A single run fails."""
-        for failures in count():
-            try:
-                result = await self.in_thread(work, function, *arguments)
-                break
-            except OSError as error:
-                problem = f"{work.name} is held up: {describe(error)}"
+        failures = 0
+        try:
+            while True:
+                try:
+                    return await self.in_thread(work, function, *arguments)
+                except OSError as error:
+                    problem = f"{work.name} is held up: {describe(error)}"
                 if not self.is_live:
-                    raise NbwatchError(problem) from None
+                    raise NbwatchError(problem)
                 if self.board.report(str(work), problem):
                     self.log.error("will_retry", problem=problem)
-                await anyio.sleep(min(backoff_seconds(failures), _MAX_BACKOFF_SECONDS))
-        if failures:
-            self.board.report(str(work))
-        return result
+                failures += 1
+                await anyio.sleep(min(backoff_seconds(failures - 1), _MAX_BACKOFF_SECONDS))
+        finally:
+            if failures:
+                self.board.report(str(work))
 
     async def let_threads_finish(self) -> None:
         """Briefly, so that an ordinary stop leaves nothing half done."""

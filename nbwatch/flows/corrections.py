@@ -13,10 +13,11 @@ from nbwatch.watching.tree import Tree, outermost
 _GATHER_SECONDS = 0.25  # lets both ends of a move be seen together
 _MAX_RUN_SECONDS = 30
 _RETRY_SECONDS = 3
+_LOOK: list[str] = []
 
 
 class Corrections:
-    """Its streams carry the places where documents have turned up. The ledger has the rest."""
+    """Its streams carry only word that there is work. The ledger says which, so none is lost."""
 
     def __init__(self, context: Context) -> None:
         self._context, self._store = context, context.store
@@ -33,13 +34,13 @@ class Corrections:
 
     async def _follow_moves(self, output: Output[str]) -> None:
         """A task for each tree, so that one on a stalled mount holds up no other."""
-        await output.send([])  # an earlier run may have left moves or lessons
+        await output.send(_LOOK)  # an earlier run may have left moves or lessons
         async with anyio.create_task_group() as tasks:
             for tree in self._trees:
                 tasks.start_soon(self._follow_tree, tree, output)
             if self._context.is_live:
                 async for _ in self._context.board.values(lambda now: (now.moves, now.last_entry)):
-                    await output.send([])
+                    await output.send(_LOOK)
 
     async def _follow_tree(self, tree: Tree, output: Output[str]) -> None:
         def follow(scopes: list[str]) -> Followed:
@@ -53,32 +54,32 @@ class Corrections:
             if not (hints := tree.take()):
                 continue
             work = Work("correcting", tree.scanner.root)
-            followed = await self._context.persist(work, follow, outermost(hints))
+            followed = await self._context.keep_trying(work, follow, outermost(hints))
             for place in followed.look_again:
                 tree.hint(place.removeprefix(prefix), after_seconds=_RETRY_SECONDS)
             self._log_tidied(followed.tidied)
             self._context.look_at_examples(followed.moved)
             if followed.moved:
-                await output.send(followed.moved)
+                await output.send(_LOOK)
 
     async def _tell_from_tidying(self, moved: Input[str], output: Output[str]) -> None:
         """A move between labels waits until no more have followed it."""
         work, count = Work("correcting", self._context.settings.state), self._store.ledger.count_in
-        async for places in gathered(moved, 10**6):
-            await output.send(places)  # a move out of unsure/ need not wait
-            if not (undecided := await self._context.persist(work, count, State.MOVED)):
+        async for _ in gathered(moved, enough=1):
+            await output.send(_LOOK)  # a move out of unsure/ need not wait
+            if not (undecided := await self._context.keep_trying(work, count, State.MOVED)):
                 continue
             with anyio.move_on_after(_MAX_RUN_SECONDS):
                 while self._context.is_live:
                     await anyio.sleep(self._seconds_to_see_a_move())
                     before, undecided = (
                         undecided,
-                        await self._context.persist(work, count, State.MOVED),
+                        await self._context.keep_trying(work, count, State.MOVED),
                     )
                     if undecided == before:
                         break
-            self._log_tidied(await self._context.persist(work, sort_out_moves, self._store))
-            await output.send(places)
+            self._log_tidied(await self._context.keep_trying(work, sort_out_moves, self._store))
+            await output.send(_LOOK)
 
     async def _teach(self, decided: Input[str]) -> None:
         """A lesson that cannot be taught just now stays due, and is tried again."""
@@ -88,7 +89,7 @@ class Corrections:
                 if await anext(decided, None) is None:
                     return
             work = Work("correcting", context.settings.train)
-            entries, problems = await context.persist(work, teach_due, self._store)
+            entries, problems = await context.keep_trying(work, teach_due, self._store)
             for entry in entries:
                 context.log.info(
                     entry.event, file=entry.file, label=entry.label, example=entry.destination

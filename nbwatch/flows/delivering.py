@@ -1,6 +1,7 @@
 """The stage that moves arrivals through the journal, and appends their rows.
 
-There is a task for each journal, so that a mount that stalls holds up only its own files.
+A journal is named by the mount point that its files go to. Each has a task, so that a mount that
+stalls holds up only its own files.
 """
 
 from collections.abc import Callable
@@ -37,14 +38,15 @@ class Deliverer:
             queues[journal].send_nowait(actions)
 
         async def finish_what_others_left() -> None:
-            async for unfinished in self._context.board.values(lambda now: now.unfinished):
+            board = self._context.board
+            async for unfinished, _ in board.values(lambda now: (now.unfinished, now.last_entry)):
                 for journal in unfinished:
                     enqueue(journal, [])
 
         async with anyio.create_task_group() as journals:
             try:
                 async with flow() as helpers:
-                    helpers.beside(finish_what_others_left)
+                    helpers.background(finish_what_others_left)
                     async for actions in decided:
                         for journal, group in by_journal(actions).items():
                             enqueue(journal, group)
@@ -68,11 +70,11 @@ class Deliverer:
                 for tree in (context.sorted, context.unsure):
                     tree.unexpect({action.transfer.target for action in actions} - placed)
                 if entries is None:
-                    entries = await context.persist(work, finish, self._store, journal)
+                    entries = await context.keep_trying(work, finish_journal, self._store, journal)
                 await output.send(entries)
 
 
-def finish(store: Store, journal: str) -> list[Entry]:
+def finish_journal(store: Store, journal: str) -> list[Entry]:
     """Complete whatever the journal holds, and append the rows that are queued."""
     carry_out(store, journal)
     return write_queued_rows(store)
@@ -81,7 +83,7 @@ def finish(store: Store, journal: str) -> list[Entry]:
 def _deliver(
     store: Store, journal: str, actions: list[Action]
 ) -> tuple[list[Outcome], list[Entry] | None]:
-    """The entries are None if something is left to `finish`."""
+    """The entries are None if something is left to `finish_journal`."""
     try:
         outcomes = carry_out(store, journal, actions)
     except OSError as error:

@@ -18,7 +18,7 @@ from nbwatch.store.report import MAX_LISTED
 from nbwatch.tracking.guesses import Guesses
 from nbwatch.training.learner import Learner, Step
 from nbwatch.training.pace import Pace
-from nbwatch.training.pause import Facts, Pause, Phase
+from nbwatch.training.pause import ModelState, Pause, Phase
 from nbwatch.training.plan import Plan
 from nbwatch.watching.tree import Hints, outermost
 
@@ -41,7 +41,7 @@ class Examples:
         self._learner = Learner(store, Guesses(store, context.tracker), context.log)
         self._writing = anyio.Lock(fast_acquire=True)
         self._pace = Pace(settle_seconds)
-        self._facts = Facts(fitted=store.examples.calibration()[0])
+        self._state = ModelState(fitted=store.examples.calibration()[0])
         self._first_scan: float | None = None
         self._compared_until = 0.0
         self._cluster = None
@@ -54,11 +54,11 @@ class Examples:
 
     async def run(self) -> None:
         async with flow() as stages:
-            stages.beside(calibrate, self._context, self._note_fit)
-            stages.beside(self._log_progress)
+            stages.background(calibrate, self._context, self._note_fit)
+            stages.background(self._log_progress)
             if self._context.is_live:
-                stages.beside(self._notice_lessons)
-                stages.beside(self._notice_ocr)
+                stages.background(self._notice_lessons)
+                stages.background(self._notice_ocr)
             changed = stages.stage(self._compare)
             read = stages.stage(self.reader.read, changed)
             await self._store(read)
@@ -78,10 +78,10 @@ class Examples:
 
     async def _plan(self, hints: Hints) -> Plan:
         """Waits while files keep going: a tree that is being emptied should keep its counts."""
-        scopes = {""} if self._facts.is_absent else set(hints)
+        scopes = {""} if self._state.has_no_examples else set(hints)
         give_up_at = time.monotonic() + _MAX_REMOVAL_DELAY_SECONDS
         while True:
-            changes = await self._write(self._learner.compare, self._tree, outermost(scopes))
+            changes = await self._with_learner(self._learner.compare, self._tree, outermost(scopes))
             now = time.monotonic()
             is_going_on = now < min(self._tree.last_event + _REMOVAL_QUIET_SECONDS, give_up_at)
             if not (changes.only_removes and len(changes.remove) > 1 and is_going_on):
@@ -91,19 +91,21 @@ class Examples:
 
     async def _apply(self, changes: Plan) -> list[str]:
         """Returns the files to read. An empty tree may be unmounted, so it keeps its counts."""
-        is_absent, to_read = self._learner.leaves_no_examples(changes), []
-        if is_absent:
+        has_no_examples, to_read = self._learner.leaves_no_examples(changes), []
+        if has_no_examples:
             self._tree.hint(after_seconds=_RECHECK_SECONDS)
         else:
             self._note_pace(changes)
-            to_read = self._follow_up(await self._write(self._learner.apply, changes)).to_read
-        self._facts = self._facts._replace(is_absent=is_absent)
+            to_read = self._note_step(
+                await self._with_learner(self._learner.apply, changes)
+            ).to_read
+        self._state = self._state._replace(has_no_examples=has_no_examples)
         return to_read
 
     async def _store(self, read: Input[Attempt]) -> None:
         async for attempts in gathered(read, _STORE_AT_ONCE, self.reader.has_backlog):
-            is_single = self._board.now.pause.phase is Phase.FILING
-            self._follow_up(await self._write(self._learner.store, attempts, is_single))
+            log_each = self._board.now.pause.phase is Phase.FILING
+            self._note_step(await self._with_learner(self._learner.store, attempts, log_each))
             self._publish()
 
     async def _log_progress(self) -> None:
@@ -119,7 +121,7 @@ class Examples:
         async for last in self._board.values(lambda now: now.last_entry):
             if after != last:
                 work = Work("training", store.settings.state)
-                entries = await self._context.persist(work, store.ledger.lessons_taught, after)
+                entries = await self._context.keep_trying(work, store.ledger.lessons_taught, after)
                 self._context.look_at_examples(entry.destination for entry in entries)
             after = last
 
@@ -130,20 +132,20 @@ class Examples:
             await self._forget_what_lacked_ocr()
 
     async def _forget_what_lacked_ocr(self) -> None:
-        for path in await self._write(self._learner.forget_what_lacked_ocr):
+        for path in await self._with_learner(self._learner.forget_what_lacked_ocr):
             self._tree.hint(path)
 
-    async def _write(self, function: Callable[..., T], *arguments: object) -> T:
+    async def _with_learner(self, function: Callable[..., T], *arguments: object) -> T:
         async with self._writing:
             work = Work("training", self._context.settings.train)
-            return await self._context.persist(work, function, *arguments)
+            return await self._context.keep_trying(work, function, *arguments)
 
-    def _follow_up(self, step: Step) -> Step:
-        self._facts = step.facts._replace(
-            is_absent=self._facts.is_absent, fitted=self._facts.fitted
+    def _note_step(self, step: Step) -> Step:
+        self._state = step.state._replace(
+            has_no_examples=self._state.has_no_examples, fitted=self._state.fitted
         )
         if self._context.settings.model == "classic":
-            self._facts = self._facts._replace(fitted=step.facts.revision)
+            self._state = self._state._replace(fitted=step.state.revision)
         for path, seconds in step.look_again.items():
             self._tree.hint(path, after_seconds=seconds)
         errors = islice(self._learner.errors.values(), MAX_LISTED)
@@ -172,19 +174,19 @@ class Examples:
         )
 
     def _publish(self) -> None:
-        """Advance the pause, and put how things stand on the board."""
+        """Recheck whether arrivals must wait, and put how things stand on the board."""
         if self._first_scan is None:
             return
-        now, before, facts = time.monotonic(), self._board.now, self._facts
-        self._set_pause(pause := before.pause.advance(facts, now))
+        now, before, state = time.monotonic(), self._board.now, self._state
+        self._set_pause(pause := before.pause.advance(state, now))
         # A tree that never comes to rest must not keep the daemon from being ready.
-        is_restless = now >= self._first_scan + self._pace.quiet_seconds and not facts.unread
+        is_restless = now >= self._first_scan + self._pace.quiet_seconds and not state.unread
         self._board.update(
-            model=facts,
+            model=state,
             has_learned=before.has_learned
             or not pause.is_learning
             or (is_restless and pause.phase is Phase.READING),
-            learned_until=before.learned_until if facts.unread else self._compared_until,
+            learned_until=before.learned_until if state.unread else self._compared_until,
             examples=self._learner.size,
             moves=self._learner.guesses.moves,
             files_read=self._learner.files_read,
@@ -205,7 +207,7 @@ class Examples:
 
     def _end_of_quiet(self) -> float | None:
         pause = self._board.now.pause
-        is_waiting = pause.phase is Phase.READING and self._first_scan and not self._facts.unread
+        is_waiting = pause.phase is Phase.READING and self._first_scan and not self._state.unread
         return pause.calm_at if is_waiting else None
 
     def _is_busy(self) -> bool:
@@ -213,5 +215,5 @@ class Examples:
         return bool(now.model.unread) or now.pause.is_learning or wants_fit(now)
 
     def _note_fit(self, revision: int) -> None:
-        self._facts = self._facts._replace(fitted=revision)
+        self._state = self._state._replace(fitted=revision)
         self._publish()

@@ -30,13 +30,13 @@ async def run_queued(context: Context) -> None:
     store, work = context.store, Work("on_result", context.settings.state)
     while context.settings.on_result:
         with store.folder.lock("on_result", wait=False) as is_ours:
-            if not (queued := await context.persist(work, _next, store)):
+            if not (queued := await context.keep_trying(work, _next, store)):
                 return
             if is_ours:
                 number, entry, path = queued
                 if problem := await _run(context, entry, path):
                     context.log.warning("on_result_failed", file=entry.file, problem=problem)
-                await context.persist(work, store.ledger.dequeue, number)
+                await context.keep_trying(work, store.ledger.dequeue, number)
                 continue
         await anyio.sleep(_POLL_SECONDS)
 

@@ -33,7 +33,9 @@ class Flow:
         self._tasks.start_soon(run)
         return self._streams.enter_context(stream)
 
-    def beside(self, function: Callable[..., Coroutine[Any, Any, Any]], *arguments: object) -> None:
+    def background(
+        self, function: Callable[..., Coroutine[Any, Any, Any]], *arguments: object
+    ) -> None:
         """Start a task that runs for as long as the flow does."""
         self._tasks.start_soon(function, *arguments)
 

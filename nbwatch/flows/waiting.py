@@ -35,7 +35,7 @@ class Waiting:
     async def settle(self, output: Output[str]) -> None:
         """During a pause, files are only watched."""
         async with flow() as helpers:
-            helpers.beside(self._follow_pause)
+            helpers.background(self._follow_pause)
             async for _ in self._tree.changes(self._next_due, self._is_busy):
                 hints, now = self._tree.take(), time.monotonic()
                 for file in hints.keys() & self.arrivals.keys():
@@ -43,7 +43,7 @@ class Waiting:
                         hints[file] = Hint.NOTHING  # it was not nbwatch that took it
                 may_file = self._board.now.may_file
                 due = set(self._waitlist.pop_due(now, _DUE_AT_ONCE)) if may_file else None
-                seen = await self._context.persist(
+                seen = await self._context.keep_trying(
                     self._work, look, self._store, self._tree, hints, due
                 )
                 complete = self._observe(seen, due or set())
@@ -51,8 +51,8 @@ class Waiting:
                 if complete:
                     await output.send(complete)
 
-    def whole_ones(self, attempts: list[Attempt]) -> list[Reading]:
-        """The readings that are of the file that settled, and of one that has stopped coming."""
+    def requeue_incomplete(self, attempts: list[Attempt]) -> list[Reading]:
+        """Returns the rest: readings of the very file that settled, which has stopped coming."""
         whole, setbacks, now = [], list[tuple[str, OSError]](), time.monotonic()
         for attempt in attempts:
             arrival = self.arrivals[attempt.path]
@@ -79,6 +79,9 @@ class Waiting:
             else:
                 self._put(file, settling.fail(arrival, describe(error), now))
         self._publish()
+
+    def requeue(self, files: Iterable[str]) -> None:
+        self.give_back((file, ChangedError()) for file in files)
 
     def finish(self, files: Iterable[str]) -> list[float]:
         """Returns how many seconds each has taken."""

@@ -12,6 +12,7 @@ _ACLS = ("system.posix_acl_access", "system.nfs4_acl")
 _DEFAULT_ACL = "system.posix_acl_default"
 _KEPT_ATTRIBUTES = ("user.", "security.selinux", "security.NTACL")
 _OWNER_ONLY = 0o2700
+_ALL_ENTER = stat.S_IXGRP | stat.S_IXOTH
 
 
 def make_folder(paths: Paths, path: str, like: Sequence[str] = ()) -> None:
@@ -50,12 +51,12 @@ def make_folder(paths: Paths, path: str, like: Sequence[str] = ()) -> None:
     paths.sync_folder(parent)
 
 
-def copy_access(source: int, copy: int, behind: os.stat_result | None = None) -> None:
-    """Give a copy the original's attributes, but nothing that the folder `behind` denied."""
+def copy_access(source: int, copy: int, behind: Sequence[os.stat_result] = ()) -> None:
+    """Give a copy the original's attributes, but nothing that a folder it was `behind` denied."""
     original, attributes = os.fstat(source), _attributes(source)
     mode = original.st_mode & 0o777
-    if behind and not behind.st_mode & stat.S_IXOTH:
-        shares_group = behind.st_mode & stat.S_IXGRP and behind.st_gid == original.st_gid
+    for guard in (guard for guard in behind if guard.st_mode & _ALL_ENTER != _ALL_ENTER):
+        shares_group = guard.st_mode & stat.S_IXGRP and guard.st_gid == original.st_gid
         mode &= 0o770 if shares_group and attributes.keys().isdisjoint(_ACLS) else 0o700
         attributes = {name: value for name, value in attributes.items() if name not in _ACLS}
     _set_access(copy, original, mode, attributes)
@@ -71,7 +72,7 @@ def guard_of(paths: Paths, folder: str) -> os.stat_result:
 
 def strictest(paths: Paths, folders: Sequence[str]) -> str:
     """Returns the folder that lets fewest in; of equals, the last."""
-    return min(reversed(folders), key=lambda folder: guard_of(paths, folder).st_mode & 0o011)
+    return min(reversed(folders), key=lambda folder: guard_of(paths, folder).st_mode & _ALL_ENTER)
 
 
 def is_as_private(paths: Paths, folder: str, other: str) -> bool:
@@ -79,9 +80,9 @@ def is_as_private(paths: Paths, folder: str, other: str) -> bool:
     if not _is_private(paths, other):
         return True
     ours, theirs = paths.folder(folder).status, paths.folder(other).status
-    if ours.st_mode & ~theirs.st_mode & 0o011:
+    if ours.st_mode & ~theirs.st_mode & _ALL_ENTER:
         return False
-    if not ours.st_mode & 0o011:
+    if not ours.st_mode & _ALL_ENTER:
         return ours.st_uid in (theirs.st_uid, os.geteuid(), 0)
     acls = [_attributes_of(paths, each).get(_ACLS[0]) for each in (folder, other)]
     return ours.st_gid == theirs.st_gid and _named(acls[0]) == _named(acls[1])
@@ -94,7 +95,7 @@ def _named(acl: bytes | None) -> set[bytes]:
 
 
 def _is_private(paths: Paths, folder: str) -> bool:
-    return not guard_of(paths, folder).st_mode & stat.S_IXOTH
+    return guard_of(paths, folder).st_mode & _ALL_ENTER != _ALL_ENTER
 
 
 def _attributes_of(paths: Paths, folder: str) -> dict[str, bytes]:

@@ -11,8 +11,10 @@ class Notifier:
         address = os.environ.pop("NOTIFY_SOCKET", "")
         self._address = "\0" + address[1:] if address.startswith("@") else address
         self.watchdog_seconds = int(os.environ.pop("WATCHDOG_USEC", 0)) / 1e6
+        self.is_ready = False
 
     def send(self, **fields: object) -> None:
+        self.is_ready = "READY" in fields or (self.is_ready and "RELOADING" not in fields)
         if not self._address:
             return
         message = "\n".join(f"{key}={value}" for key, value in fields.items())

@@ -12,7 +12,16 @@ from nbwatch.fs.identity import Signature
 from nbwatch.fs.private import PrivateFolder
 from nbwatch.store import migrations
 from nbwatch.store.database import Database, subtree
-from nbwatch.store.records import Copy, Document, Entry, KeptSource, LeftBehind, Lesson, State
+from nbwatch.store.records import (
+    Copy,
+    Document,
+    Entry,
+    GuessCopy,
+    KeptSource,
+    LeftBehind,
+    Lesson,
+    State,
+)
 
 FILE = "ledger.sqlite"
 
@@ -168,6 +177,16 @@ class Ledger(Database):
             CROSS JOIN documents ON size = value GROUP BY size"""
         return {size: bool(away) for size, away in self._read(query, json.dumps([*sizes]))}
 
+    def guess_copies_under(self, place: str) -> list[GuessCopy]:
+        query = "SELECT * FROM guess_copies WHERE place = ? OR (place > ? AND place < ?)"
+        return [GuessCopy(*row) for row in self._read(query, *subtree(place))]
+
+    def note_guess_copy(self, copy: GuessCopy) -> None:
+        self._write("REPLACE INTO guess_copies VALUES (?, ?)", [copy])
+
+    def forget_guess_copy(self, copy: GuessCopy) -> None:
+        self._write("DELETE FROM guess_copies WHERE place = ?", [(copy.place,)])
+
     # Lessons.
 
     def lesson(self, document: int) -> Lesson | None:
@@ -175,6 +194,9 @@ class Ledger(Database):
 
     def lessons_due(self) -> list[Lesson]:
         return list(self._lessons("due IS NOT NULL"))
+
+    def lessons(self) -> list[Lesson]:
+        return list(self._lessons("TRUE"))
 
     def set_lesson(self, lesson: Lesson) -> None:
         """One that has no label, and of which nothing is due, is forgotten."""
@@ -184,9 +206,6 @@ class Ledger(Database):
         place, digest, signature = lesson.copy or (None, None, None)
         row = (*lesson[:3], place, digest, signature and str(signature))
         self._write("REPLACE INTO lessons VALUES (?, ?, ?, ?, ?, ?)", [row])
-
-    def forget_lesson_signatures(self) -> None:
-        self._write("UPDATE lessons SET signature = NULL", [()])
 
     # Files that stay in the inbox, and sources that are kept.
 
@@ -262,4 +281,5 @@ def _encoded(values: Iterable[object]) -> list[object]:
 
 def _fold(name: bytes) -> str:
     """The same in any letter case and Unicode form."""
-    return unicodedata.normalize("NFC", name.decode(errors="replace").casefold())
+    folded = unicodedata.normalize("NFC", name.decode(errors="replace").casefold())
+    return folded.replace("i\u0307", "i").replace("\u0131", "i")  # Turkish has four of them

@@ -60,6 +60,8 @@ _FORMAT_2 = """
 
     CREATE INDEX lessons_due ON lessons (document) WHERE due IS NOT NULL;
 
+    CREATE TABLE guess_copies (place PRIMARY KEY, signature) WITHOUT ROWID;
+
     ALTER TABLE history ADD COLUMN document;
 
     CREATE TABLE queue (entry INTEGER PRIMARY KEY, has_row INTEGER NOT NULL);

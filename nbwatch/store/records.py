@@ -55,7 +55,7 @@ class Document(NamedTuple):
 
 
 class Copy(NamedTuple):
-    """A lesson's own file in the training tree. A restored ledger has no signatures."""
+    """A lesson's own file in the training tree. Its signature may be unknown."""
 
     place: str
     digest: str
@@ -69,6 +69,13 @@ class Lesson(NamedTuple):
     label: str
     due: Event | None = None  # what history will say, once the training tree has caught up
     copy: Copy | None = None
+
+
+class GuessCopy(NamedTuple):
+    """A file in the training tree that was made from a guess, and so is no example either."""
+
+    place: str
+    signature: str
 
 
 class LeftBehind(NamedTuple):

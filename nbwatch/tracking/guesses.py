@@ -14,20 +14,16 @@ from functools import cache
 from nbwatch.filing.actions import FileArrival, Refile
 from nbwatch.filing.journal import unfinished
 from nbwatch.filing.layout import is_in_train, label_at
-from nbwatch.fs.identity import Signature
 from nbwatch.fs.paths import Paths
-from nbwatch.model.fingerprint import Fingerprint, short_terms
+from nbwatch.model.fingerprint import Fingerprint, Likeness, short_terms
 from nbwatch.reading.files import Reading
 from nbwatch.store.database import subtree
-from nbwatch.store.records import Document, State
+from nbwatch.store.records import Document, GuessCopy, State
 from nbwatch.store.store import Store
 from nbwatch.tracking.moves import Move, Tracker
 from nbwatch.watching.scan import Found
 
 _RECENTLY_MISSING = 200
-_SAME_KIND = 0.6  # of its opening terms
-# Of its own terms: for a file beside the guess, and for one with its name or in its stead.
-_SAME_TEXT, _SAME_TEXT_WITH_CLUE = 0.8, 0.5
 
 
 class Guesses:
@@ -38,7 +34,6 @@ class Guesses:
         self._store, self._settings, self._ledger = store, store.settings, store.ledger
         self._tracker = tracker
         self._prefix = f"{store.settings.place(store.settings.train)}/"
-        self._copies: dict[str, tuple[Signature, int]] = {}  # each with the guess that it is of
 
     def under(self, paths: Paths, scopes: Sequence[str], new: Iterable[str]) -> set[str]:
         """Follow the documents in `scopes`, where the files `new` have turned up. Returns guesses.
@@ -67,12 +62,13 @@ class Guesses:
             for d in self._ledger.guesses_under(p)
             if not d.state.is_away and d.place.startswith(self._prefix)
         )
-        for path, (signature, original) in list(self._copies.items()):
-            if any(_within([path], scope) for scope in scopes):
-                if self._look(paths, path).signature == signature and not self._is_taught(original):
-                    guesses.add(path)
-                else:
-                    del self._copies[path]
+        for copy in (copy for place in places for copy in self._ledger.guess_copies_under(place)):
+            found = self._look(paths, copy.place.removeprefix(self._prefix))
+            is_document = any(self._ledger.documents_under(copy.place))
+            if str(found.signature) == copy.signature and not is_document:
+                guesses.add(found.path)
+            elif found.signature:
+                self._ledger.forget_guess_copy(copy)
         return guesses
 
     def among(self, paths: Paths, readings: Sequence[Reading]) -> set[str]:
@@ -98,11 +94,13 @@ class Guesses:
             original = original or next(
                 (d for d in holders if self._is_copy(paths, d, reading)), None
             )
-            original = original or self._rewritten(paths, reading, nearby(os.path.dirname(place)))
+            original = original or self._rewritten(
+                paths, reading, nearby(self._label_folder(place))
+            )
             if original and original.state.is_away and original.id not in moves:
                 moves[original.id] = Move(original, place, signature, reading.digest)
             elif original:
-                self._copies[reading.path] = signature, original.id
+                self._ledger.note_guess_copy(GuessCopy(place, str(signature)))
                 self._tracker.remember(place, signature.size)
                 copies.add(reading.path)
         self.moves += len(self._tracker.record(paths, list(moves.values())).moved)
@@ -126,36 +124,28 @@ class Guesses:
     def _rewritten(
         self, paths: Paths, reading: Reading, guesses: Sequence[tuple[Document, Fingerprint | None]]
     ) -> Document | None:
-        """The guess whose text this file has, in other bytes."""
-        terms = (
-            short_terms(reading.analysis.document)
-            if guesses and reading.analysis.document
-            else set()
-        )
+        """The guess whose text this file has, in other bytes.
+
+        The less else speaks for it, the more alike they must be: the next letter of the same sender
+        is a person's own example.
+        """
+        document = reading.analysis.document
+        terms = short_terms(document) if guesses and document else set()
         label = label_at(self._settings, f"{self._settings.train}/{reading.path}")
         for guess, fingerprint in guesses:
-            is_kin = not fingerprint or len(fingerprint.opening & terms) >= _SAME_KIND * len(
-                fingerprint.opening
-            )
-            if not is_kin or (
-                fingerprint and fingerprint.is_example and guess.digest == reading.digest
-            ):
+            # Of a guess from a restored or a migrated ledger, only the file is known.
+            likeness = fingerprint.likeness(terms) if fingerprint else Likeness.AKIN
+            is_example = fingerprint and fingerprint.is_example and guess.digest == reading.digest
+            if not likeness or is_example:
                 continue
-            own = (
-                len(fingerprint.own & terms) / len(fingerprint.own)
-                if fingerprint and fingerprint.own
-                else 0
-            )
             is_newer = guess.signature.ctime_ns <= reading.signature.ctime_ns
             is_named = is_newer and _is_named_after(reading.path, guess.place)
             has_inode = is_newer and guess.signature.inode == reading.signature.inode
-            if not (own >= _SAME_TEXT_WITH_CLUE or is_named or has_inode):
+            if not (likeness >= Likeness.CLOSE or is_named or has_inode):
                 continue
-            if (guess := self._checked(paths, guess)).state.is_away:
-                # An inode is soon used again, so it counts only where there are no own terms.
-                if own >= _SAME_TEXT_WITH_CLUE or is_named or not (fingerprint and fingerprint.own):
-                    return guess
-            elif guess.label == label and own >= (_SAME_TEXT_WITH_CLUE if is_named else _SAME_TEXT):
+            if (guess := self._checked(paths, guess)).state.is_away or (
+                guess.label == label and fingerprint and (is_named or likeness is Likeness.SAME)
+            ):
                 return guess
         return None
 
@@ -163,6 +153,10 @@ class Guesses:
         missing = self._ledger.documents_in(State.MISSING, _RECENTLY_MISSING)
         guesses = [*filter(self._is_guess, missing), *self._ledger.guesses_under(folder)]
         return [(d, Fingerprint.parse(d.fingerprint) if d.fingerprint else None) for d in guesses]
+
+    def _label_folder(self, place: str) -> str:
+        names = os.path.dirname(place.removeprefix(self._prefix)).split("/")
+        return (self._prefix + "/".join(names[: self._settings.label_depth])).rstrip("/")
 
     def _checked(self, paths: Paths, document: Document) -> Document:
         """Marked as missing if it is, though no event may have told of that yet."""
@@ -186,6 +180,21 @@ class Guesses:
             return Found(path, paths.signature(f"{self._settings.train}/{path}"))
         except OSError as error:
             return Found(path, error=error)
+
+
+def adopt_copies(store: Store, place: str) -> None:
+    """Make each copy of a guess at or below `place` a guess in its own right."""
+    settings, ledger = store.settings, store.ledger
+    for copy in ledger.guess_copies_under(place):
+        path = settings.path(copy.place)
+        with store.paths() as paths, ledger.writing():
+            if signature := paths.signature(path):
+                label, folder = label_at(settings, path), paths.inode(os.path.dirname(path))
+                number, name = ledger.next_document_id(), os.path.basename(path)
+                whereabouts = State.FILED, copy.place, label, paths.digest(path), signature, folder
+                if not any(ledger.documents_under(copy.place)):
+                    ledger.file([Document(number, name, label, *whereabouts)])
+            ledger.forget_guess_copy(copy)
 
 
 def _within(files: Sequence[str], scope: str) -> list[str]:

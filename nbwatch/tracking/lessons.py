@@ -70,8 +70,8 @@ def teach_due(store: Store, only: Collection[int] | None = None) -> Taught:
                 actions.append(step)
         for outcome in journal.carry_out(actions):
             if outcome.error:
-                source = store.settings.place(outcome.action.transfer.source)
-                taught.problems.append(f"cannot learn from {source}: {describe(outcome.error)}")
+                file = outcome.action.entry.file
+                taught.problems.append(f"the lesson of {file} waits: {describe(outcome.error)}")
             else:
                 taught.entries.append(outcome.action.entry)
     return taught
@@ -107,10 +107,11 @@ def _plan(
     if not (signature and signature.same_bytes(document.signature)):
         raise ChangedError
     tree, below = split(settings, path)
-    guard = strictest(paths, (tree, *mirrored(path, below)))
+    guards = (tree, *mirrored(path, below))
     target = f"{settings.train}/{lesson.label}/{os.path.basename(path)}"
     transfer = own or Transfer(path, target, signature, document.digest, keep_source=True)
-    like = (guard,) * (lesson.label.count("/") + 1)
+    # The copy must keep out whom any guard did. A new label's folders follow the strictest.
+    like = (*guards, *[strictest(paths, guards)] * (lesson.label.count("/") + 1))
     return Teach(entry, transfer._replace(target=target, merge=True, like=like))
 
 

@@ -14,13 +14,15 @@ from typing import NamedTuple
 from nbwatch.filing.journal import unfinished
 from nbwatch.filing.layout import is_in_train, label_at
 from nbwatch.fs.identity import Signature
-from nbwatch.fs.mounts import is_within
+from nbwatch.fs.mounts import is_local, is_within
 from nbwatch.fs.paths import Paths
 from nbwatch.model.fingerprint import Fingerprint
 from nbwatch.store.records import Document, Lesson, State
 from nbwatch.store.store import Store
 from nbwatch.tracking.tidying import conclude, time_of_move, went_with_folder
 from nbwatch.watching.scan import Found, compare
+
+_COARSEST_TIME_NS = 2 * 10**9  # FAT's
 
 Files = dict[str, Signature]
 """By place."""
@@ -90,7 +92,7 @@ class Tracker:
             document
             for document in holders
             if document.state.is_away
-            and document.signature.ctime_ns <= signature.ctime_ns
+            and self._may_have_come_later(place, signature, document.signature)
             # A spare copy beside a guess says nothing, even if a twin of theirs went missing.
             and (not has_twin_here or document.label == label or _same_inode(document, signature))
             and not _is_own_copy(self._ledger.lesson(document.id), place, signature)
@@ -124,6 +126,16 @@ class Tracker:
                     when = time_of_move(old.signature, new.signature, now_ns)
                     self._ledger.update(old, new._replace(state=State.MOVED, moved_ns=when))
         return Followed([move.place for move in moves], tidied, [])
+
+    def _may_have_come_later(self, place: str, file: Signature, document: Signature) -> bool:
+        """A file that was there all along is no move. A mount that keeps no ctime cannot tell."""
+        if document.ctime_ns <= file.ctime_ns:
+            return True
+        may_be_an_example = is_in_train(self._settings, place) and is_local(
+            self._settings.path(place)
+        )
+        has_its_time = abs(file.mtime_ns - document.mtime_ns) <= _COARSEST_TIME_NS
+        return file.ctime_ns == file.mtime_ns and has_its_time and not may_be_an_example
 
     def _is_still_there(self, paths: Paths, document: Document, now: Signature | None) -> bool:
         if not (now and now.same_bytes(document.signature)):

@@ -22,7 +22,7 @@ from nbwatch.store.counts import StoredCounts
 from nbwatch.store.examples import Content, Stored
 from nbwatch.store.store import Store
 from nbwatch.tracking.guesses import Guesses
-from nbwatch.training.pause import Facts
+from nbwatch.training.pause import ModelState
 from nbwatch.training.plan import Plan, plan
 from nbwatch.watching.settling import backoff_seconds
 from nbwatch.watching.tree import Tree
@@ -36,7 +36,7 @@ _PROMPT_RETRIES = 3
 class Step(NamedTuple):
     """What one step has left to do, and how the model stands after it."""
 
-    facts: Facts
+    state: ModelState
     to_read: list[str]
     look_again: dict[str, float]  # paths, each after so many seconds
 
@@ -80,14 +80,14 @@ class Learner:
             removed = max(0, len(changes.remove) - len(changes.relabel))
             self._log.info("examples_changed", removed=removed, moved=len(changes.relabel))
         self._fold_if_due(is_busy=bool(self.unread or changes.read))
-        facts = self._facts()
+        state = self._state()
         for path in set(self.errors).difference(changes.read, changes.errors):
             if any(not scope or is_within(path, scope) for scope in changes.scopes):
                 self._forgive(path)
         look_again = {path: self._try_again(path, why) for path, why in changes.errors.items()}
         to_read = [path for path in changes.read if path not in self.unread]
         self.unread.update(to_read)
-        return Step(facts._replace(unread=len(self.unread)), to_read, look_again)
+        return Step(state._replace(unread=len(self.unread)), to_read, look_again)
 
     def store(self, results: Sequence[Reading | Failure], log_each: bool) -> Step:
         with self._store.paths() as paths:
@@ -100,7 +100,7 @@ class Learner:
                 self._examples.remove(guesses)
                 self._examples.put(files, map(_as_content, examples))
             self._fold_if_due(is_busy=len(self.unread) > len(results))
-            self.size, facts = self._examples.count(), self._facts()
+            self.size, state = self._examples.count(), self._state()
             failures = (result for result in results if isinstance(result, Failure))
             look_again = {path: self._after_failure(paths, path, error) for path, error in failures}
         for reading in readings:
@@ -112,7 +112,7 @@ class Learner:
             self.unread = set()  # a set never shrinks
             for group in [] if log_each else self._examples.conflicts():
                 self._log.warning("same_content_under_two_labels", files=", ".join(group))
-        return Step(facts._replace(unread=len(self.unread)), [], look_again)
+        return Step(state._replace(unread=len(self.unread)), [], look_again)
 
     def forget_what_lacked_ocr(self) -> list[str]:
         """Once tesseract has been installed: returns the examples that must be read again."""
@@ -129,11 +129,11 @@ class Learner:
         self.size = self._examples.count()
         return paths
 
-    def _facts(self) -> Facts:
+    def _state(self) -> ModelState:
         with self._examples.reading():
             has_two_labels, revision = self._examples.has_two_labels(), self._examples.revision()
             lacks_ocr = bool(self._examples.lacking_ocr(1))
-        return Facts(has_two_labels=has_two_labels, revision=revision, lacks_ocr=lacks_ocr)
+        return ModelState(has_two_labels=has_two_labels, revision=revision, lacks_ocr=lacks_ocr)
 
     def _fold_if_due(self, *, is_busy: bool) -> None:
         """A fold rewrites every page, and holds all the changes in memory."""

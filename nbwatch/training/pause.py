@@ -25,10 +25,10 @@ _REASONS = {
 }
 
 
-class Facts(NamedTuple):
+class ModelState(NamedTuple):
     """How the training tree and the stored model stand."""
 
-    is_absent: bool = False
+    has_no_examples: bool = False
     unread: int = 0
     has_two_labels: bool = False
     revision: int = 0  # of the counts
@@ -57,17 +57,17 @@ class Pause(NamedTuple):
             return self._replace(phase=Phase.READING, calm_at=max(calm_at, self.calm_at))
         return self
 
-    def advance(self, facts: Facts, now: float) -> Self:
-        if facts.is_absent:
+    def advance(self, state: ModelState, now: float) -> Self:
+        if state.has_no_examples:
             return self._replace(phase=Phase.NO_EXAMPLES, lacked_labels=True)
         has_read = self.phase in (Phase.FITTING, Phase.FILING)
-        if facts.unread and not has_read:
+        if state.unread and not has_read:
             return self._replace(phase=Phase.READING)
-        if not facts.has_two_labels:
+        if not state.has_two_labels:
             return self._replace(phase=Phase.TOO_FEW_LABELS, lacked_labels=True)
         if not has_read and now < self.calm_at:
             return self._replace(phase=Phase.READING)
-        revision = self.revision if has_read else facts.revision
-        if self.phase is Phase.FILING or facts.fitted >= revision:
+        revision = self.revision if has_read else state.revision
+        if self.phase is Phase.FILING or state.fitted >= revision:
             return self._replace(phase=Phase.FILING, lacked_labels=False)
         return self._replace(phase=Phase.FITTING, revision=revision)

@@ -99,7 +99,7 @@ class Scanner:
             return status
         real = real_path(whole)
         overlaps = any(is_within(real, fence) or is_within(fence, real) for fence in self.fenced)
-        if not path and overlaps:
+        if overlaps and (raise_if_refused or not path):
             raise RefusedLinkError(0, "it leads into another of the workspace's folders", whole)
         return status if overlaps or (path and is_within(self.root, real)) else target
 

@@ -10,6 +10,7 @@ from nbwatch.fs.linux import Writer
 _FIRST_RETRY_SECONDS = 0.5
 _MAX_RETRY_SECONDS = 60
 _RECHECK_SECONDS = 0.25
+_PROMPT_RESTARTS = 3
 
 
 class Stage(Enum):
@@ -98,8 +99,9 @@ def _check(arrival: Arrival, seen: Sighting, now: float, settle_seconds: float) 
 
 def restart(arrival: Arrival, now: float) -> Arrival:
     """It was taken, but turned out to have changed."""
-    changes = arrival.changes or 1
-    return arrival._replace(stage=Stage.SETTLING, due=now, looks_whole=False, changes=changes)
+    changes = arrival.changes + 1
+    due = now + (_RECHECK_SECONDS if changes > _PROMPT_RESTARTS else 0)
+    return arrival._replace(stage=Stage.SETTLING, due=due, looks_whole=False, changes=changes)
 
 
 def await_rest(arrival: Arrival, until: float) -> Arrival:

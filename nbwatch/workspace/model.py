@@ -167,5 +167,5 @@ async def _learn(context: Context, pools: Pools, progress: Callable[[int, int], 
     with ExitStack() as resources:
         examples = Examples(context, pools, resources, settle_seconds=0)
         async with flow() as tasks:
-            tasks.beside(tell)
+            tasks.background(tell)
             await examples.run()

@@ -17,6 +17,7 @@ from nbwatch.fs.paths import Paths
 from nbwatch.settings.values import is_label
 from nbwatch.store.records import Document, Entry, Lesson, State
 from nbwatch.store.store import Store
+from nbwatch.tracking.guesses import adopt_copies
 from nbwatch.tracking.lessons import has_examples, teach_due
 
 _PAGE = 1000
@@ -28,10 +29,13 @@ class Confirmed(NamedTuple):
     is_new_label: bool
 
 
-def find(store: Store, name: str) -> list[Document]:
+def find(store: Store, name: str, *, with_copies: bool = False) -> list[Document]:
+    """With `with_copies`, files that were taken for copies of guesses become documents too."""
     settings, here = store.settings, os.path.abspath(name)
     resolved = os.path.join(real_path(os.path.dirname(here)), os.path.basename(here))
     for path in (here, resolved, os.path.normpath(settings.path(name))):
+        if with_copies:
+            adopt_copies(store, settings.place(path))
         if documents := list(store.ledger.documents_under(settings.place(path))):
             return documents
     if documents := store.ledger.latest_named(name):
@@ -78,7 +82,8 @@ def undo(store: Store, documents: Sequence[Document]) -> list[Outcome]:
             )
             actions.append(PutBack(entry, transfer))
     outcomes = move(store, actions)
-    teach_due(store, {document.id for document in documents})
+    if problems := teach_due(store, {document.id for document in documents}).problems:
+        raise NbwatchError(f"put back, but still an example for now: {problems[0]}")
     return outcomes
 
 

@@ -142,9 +142,11 @@ class Workspace:
 
         return evaluation_page(self.store, self.model(few_files=True), assessment)
 
-    def find(self, names: Sequence[str]) -> list[Document]:
+    def find(self, names: Sequence[str], *, with_copies: bool = False) -> list[Document]:
         """By the path of a file or folder, from here or from ROOT, or by the name on arrival."""
-        found = (document for name in names for document in review.find(self.store, name))
+        found = (
+            d for name in names for d in review.find(self.store, name, with_copies=with_copies)
+        )
         return list({document.id: document for document in found}.values())
 
     def has_arrived(self, name: str) -> bool:

@@ -202,7 +202,7 @@ def test_nothing_is_stranded_by_a_queue_overflow(space):
 async def test_touching_a_file_while_it_is_read_gives_one_row(space, monkeypatch):
     touched = []
 
-    def whole_ones(self, attempts, real=Waiting.whole_ones):
+    def requeue_incomplete(self, attempts, real=Waiting.requeue_incomplete):
         if not touched:
             touched.append(file := attempts[0].path)
             (space.inbox / file).chmod(0o600)
@@ -210,7 +210,7 @@ async def test_touching_a_file_while_it_is_read_gives_one_row(space, monkeypatch
                 late.write("postscript")
         return real(self, attempts)
 
-    monkeypatch.setattr(Waiting, "whole_ones", whole_ones)
+    monkeypatch.setattr(Waiting, "requeue_incomplete", requeue_incomplete)
     async with space.daemon():
         space.drop("a.txt", bill := letter("bills"))
         await space.until_rows(1)

@@ -4,7 +4,8 @@ import shutil
 
 import pytest
 
-from tests.support import GIBBERISH, files_in, letter, put, until
+from nbwatch.fs.paths import Paths
+from tests.support import GIBBERISH, LONG, files_in, letter, put, until
 
 pytestmark = pytest.mark.anyio
 
@@ -28,6 +29,28 @@ async def test_a_correction_counts_once_and_decides_the_next_copy(space):
     assert (space.train / "medical/renamed.txt").read_text() == letter("bills", 107)
     [entry] = space.history("--event", "corrected")
     assert (entry["file"], entry["label"]) == ("7.txt", "medical")
+
+
+async def test_an_arrival_and_its_correction_look_at_no_other_file(space, monkeypatch):
+    for folder in (space.sorted / "bills/old", space.sorted / "medical", space.unsure):
+        for number in range(20):
+            put(folder / f"bystander{number}", "text")
+    for number in range(20):
+        put(space.train / f"bills/bystander{number}", letter("bills"))
+    space.configure(rescan_seconds=LONG)
+    looked_at, status = set(), Paths.status
+    async with space.daemon():
+        space.drop("first.txt", GIBBERISH)
+        await space.until_rows(1)
+        move(space.unsure / "first.txt", space.sorted / "medical/first.txt")
+        await space.until_labels(bills=24, medical=5)
+        monkeypatch.setattr(Paths, "status", lambda *a, **k: looked_at.add(a[1]) or status(*a, **k))
+        space.drop("a.txt", letter("bills"))
+        await space.until_rows(2)
+        move(space.sorted / "bills/a.txt", space.sorted / "medical/a.txt")
+        await until(lambda: len(space.logged("learned")) == 2)
+    assert str(space.train / "medical/a.txt") in looked_at
+    assert not [path for path in looked_at if "bystander" in path]
 
 
 async def test_a_lesson_follows_its_file_and_outlives_it(space):

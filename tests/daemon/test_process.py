@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import files_in, letter, put, wait_for
+from tests.support import LONG, files_in, letter, put, wait_for
 
 
 def freeze_workers(pid):
@@ -59,17 +59,18 @@ def test_a_second_daemon_is_refused(space):
 
 def test_a_reload_takes_a_good_config_and_keeps_the_old_over_a_bad_one(space):
     with socket.create_server(("127.0.0.1", 0)) as taken, space.process() as daemon:
-        for refusals, bad in enumerate(
-            [{"action": "cpy"}, {"metrics_port": taken.getsockname()[1]}], 1
-        ):
+        port, no_folder = taken.getsockname()[1], "nbwatch.toml/state"
+        bad_ones = [{"action": "cpy"}, {"metrics_port": port}, {"state": no_folder}]
+        for refusals, bad in enumerate(bad_ones, 1):
             space.configure(**({"action": "none"} | bad))
             daemon.send_signal(signal.SIGHUP)
             wait_for(lambda n=refusals: log_of(space).count("reload_refused") == n)
         space.drop("a.txt", letter("bills"))
         wait_for(space.rows)
-        space.configure(action="copy", metrics_port=0)
+        space.configure(action="copy", metrics_port=0, state=".nbwatch")
+        reloads = log_of(space).count("reloaded")
         daemon.send_signal(signal.SIGHUP)
-        wait_for(lambda: log_of(space).count("reloaded") == 2)
+        wait_for(lambda: log_of(space).count("reloaded") > reloads)
         space.drop("b.txt", letter("bills"))
         wait_for(lambda: len(space.rows()) == 2)
     assert files_in(space.inbox) == ["b.txt"]
@@ -168,6 +169,33 @@ def test_a_failing_on_result_harms_nothing(space, command, problem):
         space.drop(name, letter("bills"))
     log = space.run("run", "--once", "--config", space.root / "nbwatch.toml").stderr
     assert (log.count(problem), len(space.rows())) == (2, 2)
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
+def test_on_result_runs_for_each_row_whatever_cuts_it_off(space, number):
+    script = 'touch started; until [ -e go ]; do sleep 0.02; done; echo "$NBWATCH_FILE" >> seen'
+    space.configure(on_result=["sh", "-c", script], on_result_seconds=LONG)
+    config = "--config", space.root / "nbwatch.toml"
+    with space.process(*config, cwd=space.root) as daemon:
+        for name in "abc":
+            space.drop(name, letter("bills"))
+        wait_for(lambda: len(space.rows()) == 3 and (space.root / "started").exists())
+        daemon.send_signal(number)
+        wait_for(lambda: daemon.poll() is not None or "reloaded" in log_of(space))
+    put(space.root / "go", "")
+    space.run("run", "--once", *config, cwd=space.root)
+    assert set((space.root / "seen").read_text().split()) == {"a", "b", "c"}
+
+
+def test_on_result_also_runs_for_a_row_of_a_command_that_has_no_config(space):
+    space.configure(on_result=["sh", "-c", 'echo "$NBWATCH_STATUS" >> seen'])
+    once = "run", "--once", "--config", space.root / "nbwatch.toml"
+    space.drop("a.txt", letter("garden"))
+    space.run(*once, cwd=space.root)
+    space.teach("garden")
+    space.run("retry")
+    space.run(*once, cwd=space.root)
+    assert (space.root / "seen").read_text().split() == ["unsure", "sure"]
 
 
 def test_a_module_dropped_in_the_workspace_is_never_imported(space):

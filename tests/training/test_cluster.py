@@ -1,6 +1,7 @@
 """Reading on a real Dask scheduler and two workers, on loopback."""
 
 import json
+import os
 import socket
 import subprocess
 import sys
@@ -8,6 +9,8 @@ from contextlib import ExitStack
 
 import pytest
 
+from tests.reading import makers
+from tests.reading.test_ocr import LETTER, needs_tesseract
 from tests.support import letter, put, wait_for
 
 distributed = pytest.importorskip("distributed", reason="needs the cluster extra")
@@ -15,6 +18,7 @@ distributed = pytest.importorskip("distributed", reason="needs the cluster extra
 
 @pytest.fixture
 def cluster(tmp_path):
+    no_tools = os.environ | {"PATH": str(tmp_path)}
     with ExitStack() as stack:
 
         def start(*arguments):
@@ -27,7 +31,9 @@ def cluster(tmp_path):
                 "127.0.0.1",
                 "--no-dashboard",
             ]
-            process = stack.enter_context(subprocess.Popen(command, stderr=subprocess.DEVNULL))
+            process = stack.enter_context(
+                subprocess.Popen(command, stderr=subprocess.DEVNULL, env=no_tools)
+            )
             stack.callback(process.kill)
             return process
 
@@ -68,6 +74,14 @@ def test_the_counts_are_the_local_ones(space, cluster, killed):
     space.assert_model_is_of_tree()
     if killed == "nothing":
         assert tasks_done(client) == 409
+
+
+@needs_tesseract
+def test_a_scan_that_a_worker_has_no_tesseract_for_is_read_at_home(space, cluster):
+    put(space.train / "bills/scan.png", makers.png(LETTER))
+    space.configure(cluster=cluster[0].scheduler.address)
+    space.run("run", "--once", "--config", space.root / "nbwatch.toml")
+    assert (tasks_done(cluster[0]), space.status()["labels"]["bills"]) == (9, 5)
 
 
 def test_an_unreachable_cluster_is_named_and_loses_nothing(space):
