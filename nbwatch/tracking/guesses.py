@@ -182,21 +182,6 @@ class Guesses:
             return Found(path, error=error)
 
 
-def adopt_copies(store: Store, place: str) -> None:
-    """Make each copy of a guess at or below `place` a guess in its own right."""
-    settings, ledger = store.settings, store.ledger
-    for copy in ledger.guess_copies_under(place):
-        path = settings.path(copy.place)
-        with store.paths() as paths, ledger.writing():
-            if signature := paths.signature(path):
-                label, folder = label_at(settings, path), paths.inode(os.path.dirname(path))
-                number, name = ledger.next_document_id(), os.path.basename(path)
-                whereabouts = State.FILED, copy.place, label, paths.digest(path), signature, folder
-                if not any(ledger.documents_under(copy.place)):
-                    ledger.file([Document(number, name, label, *whereabouts)])
-            ledger.forget_guess_copy(copy)
-
-
 def _within(files: Sequence[str], scope: str) -> list[str]:
     """Those of some files, in byte order, that are at or below `scope`."""
     exact, low, high = subtree(scope)

@@ -9,7 +9,14 @@ from nbwatch.errors import NbwatchError, SettingsError, describe
 from nbwatch.filing.actions import Action, PutBack, Refile
 from nbwatch.filing.bookkeeping import Outcome
 from nbwatch.filing.journal import abandoned, by_journal, carry_out
-from nbwatch.filing.layout import as_label, is_in_train, label_below, name_at, spelled_as_found
+from nbwatch.filing.layout import (
+    as_label,
+    is_in_train,
+    label_at,
+    label_below,
+    name_at,
+    spelled_as_found,
+)
 from nbwatch.filing.output import timestamp
 from nbwatch.filing.transfer import Transfer, mirrored
 from nbwatch.fs.links import real_path
@@ -17,7 +24,6 @@ from nbwatch.fs.paths import Paths
 from nbwatch.settings.values import is_label
 from nbwatch.store.records import Document, Entry, Lesson, State
 from nbwatch.store.store import Store
-from nbwatch.tracking.guesses import adopt_copies
 from nbwatch.tracking.lessons import has_examples, teach_due
 
 _PAGE = 1000
@@ -35,7 +41,7 @@ def find(store: Store, name: str, *, with_copies: bool = False) -> list[Document
     resolved = os.path.join(real_path(os.path.dirname(here)), os.path.basename(here))
     for path in (here, resolved, os.path.normpath(settings.path(name))):
         if with_copies:
-            adopt_copies(store, settings.place(path))
+            _adopt_copies(store, settings.place(path))
         if documents := list(store.ledger.documents_under(settings.place(path))):
             return documents
     if documents := store.ledger.latest_named(name):
@@ -44,6 +50,21 @@ def find(store: Store, name: str, *, with_copies: bool = False) -> list[Document
         f"{name} is no file that nbwatch has in sorted or unsure; "
         "to teach it any other file, copy that into a label's folder in train"
     )
+
+
+def _adopt_copies(store: Store, place: str) -> None:
+    """Make each copy of a guess at or below `place` a guess in its own right."""
+    settings, ledger = store.settings, store.ledger
+    for copy in ledger.guess_copies_under(place):
+        path = settings.path(copy.place)
+        with store.paths() as paths, ledger.writing():
+            if signature := paths.signature(path):
+                label, folder = label_at(settings, path), paths.inode(os.path.dirname(path))
+                number, name = ledger.next_document_id(), os.path.basename(path)
+                whereabouts = State.FILED, copy.place, label, paths.digest(path), signature, folder
+                if not any(ledger.documents_under(copy.place)):
+                    ledger.file([Document(number, name, label, *whereabouts)])
+            ledger.forget_guess_copy(copy)
 
 
 def latest(store: Store, number: int) -> list[Document]:

@@ -13,7 +13,7 @@ from tests.support import files_in, letter, put
 pytestmark = pytest.mark.anyio
 
 FAILURES = {
-    "killed": "kill -9 $$",
+    "signal 9": "kill -9 $$",
     "language": "echo \"Failed loading language 'eng'\" >&2; exit 1",
 }
 
@@ -29,7 +29,7 @@ def test_a_scan_is_read_again_after_tesseract_has_failed(space, tmp_path, cause)
     space.drop("scan.png", makers.png(f"{LETTER} Again."))
     env = os.environ | {"PATH": f"{tmp_path}/bin:{os.environ['PATH']}"}
     log = space.run("run", "--once", env=env, status=1).stderr
-    assert ("tesseract" in log, cause in log.lower(), "damaged" in log) == (True, True, False)
+    assert ("tesseract" in log, cause in log, "damaged" in log) == (True, True, False)
     assert (space.rows(), files_in(space.inbox)) == ([], ["scan.png"])
     space.run("run", "--once")
     assert (space.status()["labels"]["bills"], space.status()["unreadable_examples"]) == (5, {})
