@@ -94,6 +94,8 @@ def _plan(
     )
     own = _own_copy(store, paths, lesson.copy) if lesson.copy else None
     if not lesson.label or is_in_train(settings, document.place):
+        if own and not (document.state.is_away or paths.exists(path)):
+            raise ChangedError
         # Its copy goes, unless that has become the only one of those bytes.
         if not (own and paths.holds(path, own.digest)):
             return _Note(entry)

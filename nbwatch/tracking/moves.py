@@ -86,7 +86,13 @@ class Tracker:
         self, place: str, signature: Signature, holders: Sequence[Document]
     ) -> Document | None:
         """Which of the documents that have this file's content it is. They must be away."""
-        label = label_at(self._settings, self._settings.path(place))
+        if not any(document.state.is_away for document in holders):
+            return None
+        path = self._settings.path(place)
+        # Asked before the lessons are, so that a lesson's copy is in one or the other.
+        if any(path in action.transfer[:2] for action in unfinished(self._store)):
+            return None
+        label = label_at(self._settings, path)
         has_twin_here = any(not d.state.is_away and d.label == label for d in holders)
         candidates = [
             document
@@ -116,6 +122,8 @@ class Tracker:
                 )
                 if any(self._ledger.documents_under(new.place)):
                     continue
+                if enters_train and not paths.exists(self._settings.path(new.place)):
+                    continue  # it was a lesson's copy, on its way to another label
                 if new.label and (enters_train or not old.label):  # that is always a decision
                     conclude(self._store, old, new, is_tidying=False)
                 elif new.label == old.label:

@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+from nbwatch.filing import journal
+from nbwatch.workspace.workspace import Workspace
 from tests.support import GIBBERISH, REPO, files_in, letter, put, wait_for
 
 pytestmark = pytest.mark.anyio
@@ -107,3 +109,18 @@ async def test_a_document_keeps_its_id_through_retry_correction_and_undo(space):
     assert [entry["event"] for entry in entries] == events
     [number] = {entry["document"] for entry in entries}
     assert number not in (None, space.history("other")[0]["document"])
+
+
+async def test_a_lesson_that_was_cut_off_is_not_taken_for_its_document(space, monkeypatch):
+    space.drop("a.txt", letter("bills"))
+    await space.once()
+    with monkeypatch.context() as patch, Workspace(space.settings) as workspace:
+        patch.setattr(journal, "write_up", lambda *_: sys.exit("cut off"))
+        with pytest.raises(SystemExit):
+            workspace.confirm(workspace.find(["a.txt"]))
+    (space.sorted / "bills/a.txt").rename(space.unsure / "b.txt")
+    space.run("classify", space.unsure / "b.txt")  # which learns the tree, and finishes no journal
+    with Workspace(space.settings) as workspace:
+        assert not any(workspace.store.ledger.documents_under("train"))
+    await space.once()
+    assert "a.txt" not in files_in(space.train / "bills")

@@ -33,6 +33,7 @@ def soak(root, target, *, files, kills, seed):
                 world.allowed = files * (killed.total() + 1) // kills
                 killed.update(_one_round(world, ledger, chance))
                 undone["a move unfinished"] += _is_moving(ledger)
+                assert not any(ledger.documents_under("train")), "a lesson is not its document"
                 undone["a lesson due"] += bool(ledger.lessons_due())
             world.allowed = files
         with space.process():
