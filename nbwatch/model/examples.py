@@ -15,6 +15,9 @@ class Examples(Protocol):
     def digests(self, label: str, size: int) -> list[str]:
         """Returns those of the label's first contents."""
 
+    def version(self, label: str) -> int:
+        """It changes whenever the label's contents do."""
+
     def documents(self, digests: Sequence[str]) -> list[Document]: ...
 
     def sample(self, label: str, size: int) -> list[Example]:
@@ -32,6 +35,9 @@ class ListedExamples:
 
     def digests(self, label: str, size: int) -> list[str]:
         return list(islice(self._copies[label], size))
+
+    def version(self, label: str) -> int:
+        return 0
 
     def documents(self, digests: Sequence[str]) -> list[Document]:
         return [self._documents[digest] for digest in digests]

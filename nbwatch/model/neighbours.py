@@ -23,8 +23,15 @@ _SKETCHED_TERMS = 128
 _COMPARED_TERMS = 500
 _DOCUMENTS_AT_ONCE = 64
 
-Sketches = dict[str, dict[str, bytes]]
-"""By label and digest. It is a cache, which stays good when the counts change."""
+
+class _Table(NamedTuple):
+    version: int
+    digests: list[str]
+    sketches: NDArray[np.uint64]
+
+
+Sketches = dict[str, _Table]
+"""By label. It is a cache, which outlives a change of the counts."""
 
 
 class Neighbour(NamedTuple):
@@ -38,14 +45,13 @@ class Neighbours:
         self._counts = counts
         self._examples = examples
         self._sketches = sketches
-        self._tables: dict[str, tuple[list[str], NDArray[np.uint64]]] = {}
         self._of_examples: dict[str, dict[str, list[Neighbour]]] = {}
 
     def of(
         self, documents: Sequence[Document], label: str, candidates: int = CANDIDATES
     ) -> list[list[Neighbour]]:
         """Returns each document's closest examples under `label`, the closest first."""
-        digests, table = self._table(label)
+        _, digests, table = self._table(label)
         found = []
         for start in range(0, len(documents), _DOCUMENTS_AT_ONCE):
             group = documents[start : start + _DOCUMENTS_AT_ONCE]
@@ -67,16 +73,18 @@ class Neighbours:
                 known[digest] = [other for other in neighbours if other.digest != digest][:2]
         return [known[digest] for digest in digests]
 
-    def _table(self, label: str) -> tuple[list[str], NDArray[np.uint64]]:
-        if label not in self._tables:
-            digests = self._examples.digests(label, MAX_EXAMPLES)
-            known = self._sketches.get(label, {})
-            if new := [digest for digest in digests if digest not in known]:
-                known |= zip(new, map(bytes, _sketch(self._examples.documents(new))), strict=True)
-            sketches = self._sketches[label] = {digest: known[digest] for digest in digests}
-            table = np.frombuffer(b"".join(sketches.values()), np.uint64)
-            self._tables[label] = digests, table.reshape(len(digests), -1)
-        return self._tables[label]
+    def _table(self, label: str) -> _Table:
+        old, version = self._sketches.get(label), self._examples.version(label)
+        if old and old.version == version:
+            return old
+        digests = self._examples.digests(label, MAX_EXAMPLES)
+        known = {digest: row for row, digest in enumerate(old.digests)} if old else {}
+        rows = np.array([known.get(digest, -1) for digest in digests], int)
+        sketches = old.sketches[rows] if old else np.empty((len(rows), _SKETCH_BITS // 64), "u8")
+        if len(new := np.flatnonzero(rows < 0)):
+            sketches[new] = _sketch(self._examples.documents([digests[n] for n in new.tolist()]))
+        table = self._sketches[label] = _Table(version, digests, sketches)
+        return table
 
 
 def _sketch(documents: Sequence[Document]) -> NDArray[np.uint64]:

@@ -147,6 +147,16 @@ class ExampleStore(Database):
         """Rises with every change of the counts."""
         return int(self._value("SELECT total(seq) FROM sqlite_sequence"))
 
+    def version(self, label: str) -> int:
+        """The label's last change or, if that has been folded in, the last that has been."""
+        query = """SELECT coalesce(
+            (SELECT max(id) FROM changes WHERE label = ?), (SELECT min(id) - 1 FROM changes), ?)"""
+        return int(self._value(query, fsencode(label), self.revision()))
+
+    def growth_since(self, revision: int) -> int:
+        """In the number of files. Ask before the next fold."""
+        return int(self._value("SELECT total(copies) FROM changes WHERE id > ?", revision))
+
     def unfolded(self) -> int:
         return int(self._value("SELECT count(*) FROM changes"))
 

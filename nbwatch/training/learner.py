@@ -3,7 +3,7 @@
 Each method blocks, and they are called one at a time.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -73,10 +73,7 @@ class Learner:
 
     def apply(self, changes: Plan) -> Step:
         if changes.remove or changes.relabel:
-            with self._examples.writing():
-                self._examples.remove(stored.path for stored in changes.remove)
-                self._examples.put(changes.relabel)
-            self.size = self._examples.count()
+            self._change((stored.path for stored in changes.remove), changes.relabel)
             removed = max(0, len(changes.remove) - len(changes.relabel))
             self._log.info("examples_changed", removed=removed, moved=len(changes.relabel))
         self._fold_if_due(is_busy=bool(self.unread or changes.read))
@@ -96,11 +93,9 @@ class Learner:
             guesses = self.guesses.among(paths, readings)
             examples = [reading for reading in readings if reading.path not in guesses]
             files = [self._as_stored(reading) for reading in examples]
-            with self._examples.writing():
-                self._examples.remove(guesses)
-                self._examples.put(files, map(_as_content, examples))
+            self._change(guesses, files, map(_as_content, examples))
             self._fold_if_due(is_busy=len(self.unread) > len(results))
-            self.size, state = self._examples.count(), self._state()
+            state = self._state()
             failures = (result for result in results if isinstance(result, Failure))
             look_again = {path: self._after_failure(paths, path, error) for path, error in failures}
         for reading in readings:
@@ -128,6 +123,16 @@ class Learner:
             StoredCounts(self._examples, low_memory=True).fold()
         self.size = self._examples.count()
         return paths
+
+    def _change(
+        self, gone: Iterable[str], files: Iterable[Stored], contents: Iterable[Content] = ()
+    ) -> None:
+        with self._examples.writing():
+            revision = self._examples.revision()
+            self._examples.remove(gone)
+            self._examples.put(files, contents)
+            growth = self._examples.growth_since(revision)
+        self.size += growth
 
     def _state(self) -> ModelState:
         with self._examples.reading():

@@ -4,9 +4,11 @@ import json
 
 import pytest
 
+from nbwatch.filing.judge import Judge
+from nbwatch.workspace.workspace import Workspace
 from tests.forms import DISMISSAL, archive, arrivals, form, forms
 from tests.reading import makers
-from tests.support import nbwatch, put
+from tests.support import letter, nbwatch, put
 
 
 @pytest.fixture
@@ -82,3 +84,23 @@ def test_low_memory_gives_the_same_answers(space):
     answers = classify(space, *texts)
     space.configure(low_memory=True)
     assert classify(space, *texts) == answers
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("others", [0, 600])  # enough of them fold the changes in
+async def test_a_judge_that_has_followed_edits_answers_as_a_new_one(space, others):
+    file = str(put(space.root / "a.txt", letter("bills", 50)))
+    await space.once()
+    with Workspace(space.settings) as workspace:
+        old, readings = Judge(workspace.store, low_memory=False), workspace.read([file])
+        old.decide(readings)
+        put(space.train / "bills/0.txt", letter("bills", 50) + "paid")
+        space.teach("garden", count=others)
+        await space.once()
+        answers = []
+        for judge in (old, Judge(workspace.store, low_memory=False)):
+            with judge.classifier() as classifier:
+                documents = [readings[0].analysis.document]
+                answers += classifier.closest(documents, classifier.probabilities(documents), 3)
+    assert answers[0] == answers[1]
+    assert answers[0][0].similarity > 0.9
