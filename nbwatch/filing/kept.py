@@ -61,7 +61,7 @@ def _folder_with(paths: Paths, top: str, name: str) -> str | None:
     for folder in folders:
         with paths.entries(folder) as entries:
             for entry in entries:
-                if entry.name == name:
+                if entry.name == name and entry.is_file(follow_symlinks=False):
                     return folder
                 if entry.is_dir(follow_symlinks=False):
                     folders.append(f"{folder}/{entry.name}")

@@ -45,6 +45,17 @@ async def test_also_when_its_folder_is_renamed_at_the_end(share):
     assert (share.sorted / "bills/job/a.txt").read_text() == first + second
 
 
+async def test_a_folder_in_its_place_stops_nothing(share):
+    share.drop("a.txt", letter("bills"))
+    await share.once()
+    [hidden] = share.inbox.iterdir()
+    hidden.unlink()
+    hidden.mkdir()
+    share.drop("b.txt", letter("bills"))
+    await share.once()
+    assert len(share.rows()) == 2
+
+
 async def test_it_is_kept_hidden_for_the_stated_time_and_no_longer(share, monkeypatch):
     share.drop("a.txt", text := letter("bills"))
     for _ in range(2):
