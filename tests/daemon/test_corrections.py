@@ -48,7 +48,7 @@ async def test_an_arrival_and_its_correction_look_at_no_other_file(space, monkey
         space.drop("a.txt", letter("bills"))
         await space.until_rows(2)
         move(space.sorted / "bills/a.txt", space.sorted / "medical/a.txt")
-        await until(lambda: len(space.logged("learned")) == 2)
+        await until(lambda: "medical/a.txt" in [line["file"] for line in space.logged("learned")])
     assert str(space.train / "medical/a.txt") in looked_at
     assert not [path for path in looked_at if "bystander" in path]
 
