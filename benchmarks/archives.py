@@ -19,7 +19,7 @@ import click
 from benchmarks.accuracy import CORPORA, classify
 from benchmarks.harness import peers, print_table, read_table, run, workspace
 from nbwatch.reading import ocr
-from nbwatch.reading.extract import extract_text
+from nbwatch.reading.formats.extraction import Extraction
 
 NAMES = ("nbwatch", "LinearSVC", "paperless-ngx")
 TWO_LABELS = {"office": ("Clients", "Banking"), "household": ("Utilities", "Medical")}
@@ -56,7 +56,7 @@ def rewrite(data, dest, change):
 
 
 def as_text(content):
-    return extract_text(content, partial(ocr.recognise, languages=["eng"]))
+    return Extraction(partial(ocr.recognise, languages=["eng"])).read(content).whole
 
 
 def headline(content):

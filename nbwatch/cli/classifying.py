@@ -86,10 +86,12 @@ def explain(location: Location, file: str, words: int) -> None:
 def text(location: Location, file: str) -> None:
     """Print the text that nbwatch reads in FILE, or why there is none."""
     analysis = location.open().read_text(_as_regular_file(file)).analysis
-    if not analysis.text.strip():
+    if not analysis.text.whole.strip() or (analysis.problem and analysis.text.unread):
         raise NbwatchError(f"{file} is unreadable: {analysis.problem}")
-    for line in analysis.text.splitlines():
+    for line in analysis.text.whole.splitlines():
         say(line.expandtabs())
+    if analysis.text.unread:
+        complain(f"{file} was read only in part: {analysis.text.unread}")
 
 
 def _as_regular_file(file: str) -> str:

@@ -22,7 +22,7 @@ from nbwatch.store.store import Store
 IDENTICAL = "identical to an example"
 
 _SURE = 0.9  # for telling a stack, whatever min_confidence is
-_STACK_CONFIDENCE = 0.5
+_EVEN = 0.5
 _DOUBTS = {
     Doubt.SCATTERED: "the examples of {label} do not hold together",
     Doubt.FEW_TERMS: "too few of its words occur in the examples",
@@ -101,13 +101,18 @@ class Judge:
             wholes = classifier.judge_with_scores([a.document for a in analyses if a.document])
             stacked = [a.parts if classifier.kind == "calibrated" else () for a in analyses]
             pages = iter(classifier.judge([part for parts in stacked for part in parts if part]))
+            members = iter(classifier.judge([m for a in analyses for m in a.members if m]))
             for reading, parts in zip(readings, stacked, strict=True):
                 verdict, scores = next(wholes) if reading.analysis.document else (None, None)
                 by_part = {number: next(pages) for number, part in enumerate(parts, 1) if part}
+                by_member = [next(members) for member in reading.analysis.members if member]
                 labels = examples.get(reading.digest, set()).difference(classifier.scattered)
                 if not (decision := self._outright(reading, labels)):
                     assert verdict
-                    decision = self._by_model(verdict, by_part)
+                    objection = reading.analysis.gap or _describe_discord(verdict, by_member)
+                    decision = self._by_model(
+                        verdict, objection or _describe_stack(verdict, by_part)
+                    )
                 if self.settings.files_among_examples and verdict and decision.status == "sure":
                     is_example = reading.digest in examples
                     document, counts = reading.analysis.document, classifier.counts
@@ -121,19 +126,27 @@ class Judge:
                 return Decision(as_label(rule.label), 1.0, "sure", str(rule))
         if reading.analysis.problem:
             return Decision("", 0.0, "unreadable", reading.analysis.problem)
-        if len(example_labels) == 1:
+        if len(example_labels) == 1 and not reading.analysis.gap:
             return Decision(next(iter(example_labels)), 1.0, "sure", IDENTICAL)
         return None
 
-    def _by_model(self, verdict: Verdict, by_part: Mapping[int, Verdict]) -> Decision:
+    def _by_model(self, verdict: Verdict, objection: str) -> Decision:
         label, confidence, rival, doubt = verdict
-        if stack := _describe_stack(verdict, by_part):
-            return Decision(label, min(confidence, _STACK_CONFIDENCE), "unsure", stack)
+        if objection:
+            return Decision(label, min(confidence, _EVEN), "unsure", objection)
         if confidence >= self.settings.min_confidence and doubt is not Doubt.SCATTERED:
             return Decision(label, confidence, "sure")
         return Decision(
             label, confidence, "unsure", _DOUBTS[doubt].format(label=label, rival=rival)
         )
+
+
+def _describe_discord(whole: Verdict, members: Sequence[Verdict]) -> str:
+    """Empty if the files in an archive or a portfolio all lean to the label of the whole."""
+    others = [member.label for member in members if member.label != whole.label]
+    if not others:
+        return ""
+    return f"the files in it disagree: they look like {whole.label} and like {others[0]}"
 
 
 def _describe_stack(whole: Verdict, by_part: Mapping[int, Verdict]) -> str:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from itertools import chain, islice
 from typing import TypeVar
 
@@ -12,6 +12,7 @@ from nbwatch.flows.calibrating import calibrate, wants_fit
 from nbwatch.flows.context import Context, Work
 from nbwatch.flows.reading import Attempt, Reader
 from nbwatch.flows.streams import Input, Output, flow, gathered
+from nbwatch.reading import ocr
 from nbwatch.reading.files import Job
 from nbwatch.reading.pools import Pools
 from nbwatch.store.report import MAX_LISTED
@@ -25,7 +26,7 @@ from nbwatch.watching.tree import Hints, outermost
 T = TypeVar("T")
 
 _STORE_AT_ONCE = 1024
-_RECHECK_SECONDS = 3  # for a tree that is missing, and for tesseract
+_RECHECK_SECONDS = 3  # for a tree that is missing, for tesseract and for passwords
 _PROGRESS_SECONDS = 5
 _REMOVAL_QUIET_SECONDS, _MAX_REMOVAL_DELAY_SECONDS = 0.15, 5
 
@@ -58,14 +59,14 @@ class Examples:
             stages.background(self._log_progress)
             if self._context.is_live:
                 stages.background(self._notice_lessons)
-                stages.background(self._notice_ocr)
+                stages.background(self._notice_tools)
             changed = stages.stage(self._compare)
             read = stages.stage(self.reader.read, changed)
             await self._store(read)
 
     async def _compare(self, output: Output[str]) -> None:
         """Compare what may have changed with the model. Removals count at once."""
-        await self._forget_what_lacked_ocr()
+        await self._forget_outdated()
         async for _ in self._tree.changes(self._end_of_quiet, self._is_busy):
             last_event = self._tree.last_event
             if hints := self._tree.take():
@@ -125,14 +126,23 @@ class Examples:
                 self._context.look_at_examples(entry.destination for entry in entries)
             after = last
 
-    async def _notice_ocr(self) -> None:
+    async def _notice_tools(self) -> None:
+        """Tesseract may be installed, and a password added, while the daemon runs."""
+        settings = self._context.settings
+        with suppress(OSError):
+            work = Work("training", settings.state)
+            installed = await self._context.in_thread(work, ocr.installed_languages)
+            if installed and ocr.ORIENTATION not in installed:
+                package = ocr.package_of(ocr.ORIENTATION)
+                problem = f"scans that are not upright cannot be read; install {package}"
+                self._context.log.warning("ocr_incomplete", problem=problem)
         while True:
-            await self._board.until(lambda now: now.model.lacks_ocr)
+            await self._board.until(lambda now: now.model.lacks_ocr or settings.password_file)
             await anyio.sleep(_RECHECK_SECONDS)
-            await self._forget_what_lacked_ocr()
+            await self._forget_outdated()
 
-    async def _forget_what_lacked_ocr(self) -> None:
-        for path in await self._with_learner(self._learner.forget_what_lacked_ocr):
+    async def _forget_outdated(self) -> None:
+        for path in await self._with_learner(self._learner.forget_outdated):
             self._tree.hint(path)
 
     async def _with_learner(self, function: Callable[..., T], *arguments: object) -> T:

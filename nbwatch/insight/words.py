@@ -34,7 +34,7 @@ def deciding_words(classifier: Classifier, analysis: Analysis, language: Sequenc
     [verdict] = classifier.judge([analysis.document])
     best, rival = labels.index(verdict.label), labels.index(verdict.rival)
     terms, evidence = classifier.evidence(analysis.document)
-    words = as_written(analysis.text, language)
+    words = as_written(analysis.text.whole, language)
     pulls = zip(terms.tolist(), (evidence[:, best] - evidence[:, rival]).tolist(), strict=True)
     ranked = sorted(((words[t], pull) for t, pull in pulls), key=lambda w: (-abs(w[1]), w[0]))
     return Deciding(
@@ -62,7 +62,9 @@ def telling_words(
     outside = (others + 0.5) / (examples.sum() - examples[column] + 1)
     strength = inside * np.log(np.maximum(inside / outside, 1))
     best = np.argsort(-strength, kind="stable")[:_TELLING_WORDS]
-    words = {t: w for sample in samples[::-1] for t, w in as_written(sample.text, language).items()}
+    words = {
+        t: w for sample in samples[::-1] for t, w in as_written(sample.text.whole, language).items()
+    }
     return [words[term] for term in terms[best[strength[best] > 0]].tolist()]
 
 

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, NamedTuple
 from nbwatch.model.document import Document
 from nbwatch.reading import ocr, terms
 from nbwatch.reading.limits import MAX_JUDGED_PARTS
+from nbwatch.reading.text import Text, is_slight
 from nbwatch.reading.unreadable import FROM_OUTSIDE, ToolError, UnreadableError
 
 if TYPE_CHECKING:
     from nbwatch.settings.schema import Settings
 
 # Raise this whenever some bytes yield other text, terms or weights: stored models then rebuild.
-PIPELINE_VERSION = 2
+PIPELINE_VERSION = 3
 
 QUICK_SECONDS = 2
 PATIENT_SECONDS = 600
@@ -28,11 +29,17 @@ class Recipe(NamedTuple):
     phrases: tuple[str, ...] = ()
     keep_text: bool = False
     max_parts: int = MAX_JUDGED_PARTS
+    password_file: str = ""
 
     @classmethod
     def of(cls, settings: "Settings") -> "Recipe":
         phrases = tuple(rule.phrase for rule in settings.rule if rule.phrase)
-        return cls(settings.language, settings.tesseract_languages, phrases)
+        return cls(
+            settings.language,
+            settings.tesseract_languages,
+            phrases,
+            password_file=settings.password_file,
+        )
 
     @property
     def pipeline(self) -> str:
@@ -46,19 +53,25 @@ class Analysis(NamedTuple):
     document: Document = b""
     problem: str = ""
     phrases: tuple[str, ...] = ()
-    text: str = ""
+    text: Text = Text()  # its words are kept only if the recipe says so
     used_ocr: bool = False
     lacked_ocr: bool = False
     parts: tuple[Document, ...] = ()  # each page or attachment, if it has several
+    members: tuple[Document, ...] = ()
+
+    @property
+    def gap(self) -> str:
+        """Why all or some of its main content is missing. It is then never sure, nor learned."""
+        return self.problem or self.text.unread
 
     @property
     def may_be_cut_short(self) -> bool:
-        return self.problem.startswith("damaged:")
+        return self.problem.startswith("damaged:") and not self.text.unread
 
 
 def analyse(data: bytes, recipe: Recipe, patient: bool) -> Analysis:
     """Call only in a worker: overrunning kills the process. OCR is deferred unless `patient`."""
-    from nbwatch.reading.extract import extract_text  # only workers need the parsers
+    from nbwatch.reading.formats.extraction import Extraction  # only workers need the parsers
 
     used_ocr = lacked_ocr = False
 
@@ -74,18 +87,17 @@ def analyse(data: bytes, recipe: Recipe, patient: bool) -> Analysis:
         used_ocr = True
         return text
 
+    extraction = Extraction(recognise, recipe.password_file)
     # The timer's signal has no handler, so it kills a parser that hangs in native code too.
     signal.setitimer(signal.ITIMER_REAL, PATIENT_SECONDS if patient else QUICK_SECONDS)
     try:
-        text = extract_text(data, recognise)
-        analysis = analyse_text(text, recipe)
+        analysis = analyse_text(extraction.read(data), recipe)
     except UnreadableError as error:
-        blank_scan = used_ocr and error.reason == "no-text"
-        return Analysis(problem=str(error), used_ocr=blank_scan, lacked_ocr=lacked_ocr)
+        analysis = Analysis(problem=str(error), text=Text(passwords=extraction.password_version))
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
     if used_ocr or lacked_ocr:
-        return analysis._replace(text=text, used_ocr=used_ocr, lacked_ocr=lacked_ocr)
+        return analysis._replace(used_ocr=used_ocr, lacked_ocr=lacked_ocr)
     return analysis
 
 
@@ -101,11 +113,15 @@ def blame(exit_status: int) -> Analysis:
     return Analysis(problem=str(error))
 
 
-def analyse_text(text: str, recipe: Recipe) -> Analysis:
-    document, parts = terms.count_with_parts(text, recipe.languages, recipe.max_parts)
+def analyse_text(text: Text, recipe: Recipe) -> Analysis:
+    phrases = _phrases_in(text.whole, recipe.phrases) if recipe.phrases else ()
+    if text.unread and is_slight(text.whole):  # only a wrapper was read
+        return Analysis(problem=text.unread, phrases=phrases, text=text)
+    document, parts = terms.count_with_parts(text.whole, recipe.languages, recipe.max_parts)
     problem = "" if document else str(UnreadableError("no-text", "it holds no words to go by"))
-    phrases = _phrases_in(text, recipe.phrases) if recipe.phrases else ()
-    return Analysis(document, problem, phrases, text if recipe.keep_text else "", parts=parts)
+    members = text.members if recipe.max_parts and len(text.members) > 1 else ()
+    counted = tuple(terms.count_terms(member, recipe.languages) for member in members)
+    return Analysis(document, problem, phrases, text, parts=parts, members=counted)
 
 
 def _phrases_in(text: str, phrases: tuple[str, ...]) -> tuple[str, ...]:

@@ -52,9 +52,11 @@ class Cluster:
     def _read(self, path: str, job: Job) -> Reading | None:
         try:
             self._connect()
-            return read_patiently(path, job, None, self._analyse)
+            reading = read_patiently(path, job, None, self._analyse)
         except (_UnavailableError, OSError):
             return None
+        is_locked = reading.analysis.text.passwords and job.recipe.password_file
+        return None if is_locked else reading  # the passwords stay on this machine
 
     def _connect(self) -> None:
         with self._connecting:
@@ -78,7 +80,7 @@ class Cluster:
             self._log.info("cluster_connected", address=self._address)
 
     def _analyse(self, data: bytes, recipe: Recipe, _patient: bool) -> Analysis:
-        client = self._client
+        client, recipe = self._client, recipe._replace(password_file="")
         try:
             future = client.submit(_analyse_isolated, data, recipe, recipe.pipeline, pure=False)
             give_up_at = time.monotonic() + PATIENT_SECONDS * _FILES_IN_FLIGHT

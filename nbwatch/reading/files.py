@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from nbwatch.fs.identity import MAX_BYTES, ChangedError, Identity, Signature, load
 from nbwatch.fs.paths import Paths, regular
 from nbwatch.fs.private import PrivateFolder
+from nbwatch.reading import passwords
 from nbwatch.reading.analysis import Analysis, Recipe, analyse, analyse_text
 from nbwatch.reading.ocr import OcrDeferredError
 from nbwatch.reading.ocr_cache import OcrCache
+from nbwatch.reading.text import Text
 from nbwatch.reading.unreadable import UnreadableError
 
 if TYPE_CHECKING:
@@ -101,7 +103,7 @@ def read_patiently(
         analysis = known or _without_work(data, digest, cache, job)
         analysis = analysis or analyser(data or b"", job.recipe, True)
         if cache and analysis.used_ocr and not analysis.lacked_ocr:
-            cache.put(digest, analysis.text)
+            cache.put(digest, analysis.text, analysis.problem)
     return Reading(path, signature, digest, _trimmed(analysis, job))
 
 
@@ -133,12 +135,18 @@ def _without_work(
     """The analysis of a file that is too large, or whose text has been recognised before."""
     if data is None:
         return Analysis(problem=str(_TOO_LARGE))
-    text = cache.get(digest) if cache else None
-    return None if text is None else analyse_text(text, job.recipe)
+    if not (cached := cache and cache.get(digest)):
+        return None
+    text, problem = cached
+    if text.passwords and text.passwords != passwords.version(job.recipe.password_file):
+        return None
+    return analyse_text(text, job.recipe) if text.whole else Analysis(problem=problem, text=text)
 
 
 def _trimmed(analysis: Analysis, job: Job) -> Analysis:
-    return analysis._replace(text="") if analysis.text and not job.recipe.keep_text else analysis
+    if job.recipe.keep_text:
+        return analysis
+    return analysis._replace(text=Text("", (), *analysis.text[2:]))
 
 
 def _outwait_clock(signature: Signature) -> None:

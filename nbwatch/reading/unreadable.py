@@ -4,7 +4,9 @@ import errno
 import signal
 from typing import Literal
 
-Reason = Literal["password", "no-text", "damaged", "unsupported", "too-large", "needs-ocr"]
+Reason = Literal[
+    "password", "no-text", "damaged", "garbled", "unsupported", "too-large", "needs-ocr"
+]
 
 # No file makes a process die of these. They come from a person, or from a shortage of memory.
 FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
@@ -20,6 +22,13 @@ class UnreadableError(Exception):
 
     def __str__(self) -> str:
         return f"{self.reason}: {self.detail}"
+
+
+class NoContentError(UnreadableError):
+    """A logo, a signature or blank text: within another file, nothing is lost by skipping it."""
+
+    def __init__(self, detail: str = "the file holds no text") -> None:
+        super().__init__("no-text", detail)
 
 
 class ToolError(OSError):

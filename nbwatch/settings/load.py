@@ -40,6 +40,8 @@ def load(
         _keep_inside(settings, file, _absolute(root or "."), writer if config else None)
     settings = _resolved(settings)
     _check_layout(settings)
+    if settings.password_file and not os.access(settings.password_file, os.R_OK):
+        warn(f"{file}: password_file {settings.password_file} is missing or cannot be read")
     return settings
 
 
@@ -119,6 +121,8 @@ def _resolved(settings: Settings) -> Settings:
         name: real_path(_absolute(getattr(settings, name), root), only_ours=name == "state")
         for name in _PLACES
     }
+    if settings.password_file:
+        paths["password_file"] = real_path(_absolute(settings.password_file, root))
     return replace(settings, root=root, **paths)
 
 
@@ -132,6 +136,9 @@ def _check_layout(settings: Settings) -> None:
                 f"{inner} ({inner_path}) {relation} {outer} ({outer_path}); "
                 "they must not overlap, except that sorted may be the same folder as train"
             )
+    for name in ("train", "inbox", "sorted", "unsure"):
+        if settings.password_file and is_within(settings.password_file, getattr(settings, name)):
+            raise SettingsError(f"password_file must not lie among the documents in {name}")
     for name in ("sorted", "unsure"):
         if is_within(settings.root, getattr(settings, name)):
             raise SettingsError(f"{name} must not hold the root folder {settings.root}")

@@ -104,6 +104,13 @@ class Settings:
         "Tesseract's codes. Unset, they follow language, or else it is English.",
         example='["eng", "deu"]',
     )
+    password_file: str = _key(
+        "",
+        "path",
+        "Passwords for PDFs, one a line.",
+        example='"/etc/nbwatch/passwords"',
+        trusted=True,
+    )
     label_depth: int = _key(1, "whole", "2 makes Finance/Invoices a label.", between=(1, 16))
     low_memory: bool = _key(False, "flag", "Leave the counts on disk. The answers are the same.")
     ignore: tuple[str, ...] = _key(

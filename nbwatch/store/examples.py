@@ -55,7 +55,12 @@ _MIGRATIONS = [
         INSERT INTO changes VALUES (NULL, old.label, old.digest, -1);
         INSERT INTO changes VALUES (NULL, new.label, new.digest, 1);
     END
+    """,
     """
+    ALTER TABLE contents ADD COLUMN passwords TEXT NOT NULL DEFAULT '';
+
+    CREATE INDEX locked_contents ON contents (digest) WHERE passwords != ''
+    """,
 ]
 _NAMES = (sys.getfilesystemencoding(), "surrogateescape")  # `fsdecode`, without its overhead
 _READABLE = "examples CROSS JOIN contents USING (digest) WHERE problem = ''"
@@ -75,6 +80,7 @@ class Content(NamedTuple):
     digest: str
     problem: str
     lacked_ocr: bool
+    passwords: str  # the version of the password file, if it needed that
     document: bytes
 
 
@@ -116,8 +122,9 @@ class ExampleStore(Database):
     def put(self, files: Iterable[Stored], contents: Iterable[Content] = ()) -> None:
         with self.writing() as sql:
             sql.executemany(
-                "INSERT OR IGNORE INTO contents VALUES (?, ?, ?, ?)",
-                [(*content[:3], seal(content.document)) for content in contents],
+                f"INSERT OR IGNORE INTO contents ({', '.join(Content._fields)}) "
+                f"VALUES ({', '.join('?' * len(Content._fields))})",
+                [(*content[:-1], seal(content.document)) for content in contents],
             )
             sql.executemany(
                 """INSERT INTO examples VALUES (?, ?, ?, ?) ON CONFLICT (path) DO UPDATE SET
@@ -235,6 +242,15 @@ class ExampleStore(Database):
     def lacking_ocr(self, limit: int = -1) -> list[str]:
         with self.reading() as sql:
             rows = sql.execute(f"SELECT path FROM {_TROUBLED} AND lacked_ocr LIMIT ?", (limit,))
+            return [fsdecode(path) for (path,) in rows]
+
+    def tried_with_other_passwords(self, version: str) -> list[str]:
+        with self.reading() as sql:
+            rows = sql.execute(
+                """SELECT path FROM contents CROSS JOIN examples USING (digest)
+                WHERE passwords != '' AND passwords != ?""",
+                (version,),
+            )
             return [fsdecode(path) for (path,) in rows]
 
     def conflicts(self) -> list[list[str]]:

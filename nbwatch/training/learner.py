@@ -13,7 +13,7 @@ from nbwatch.fs.identity import ChangedError
 from nbwatch.fs.mounts import is_within
 from nbwatch.fs.paths import Paths
 from nbwatch.model.classifier import calibrate
-from nbwatch.reading import ocr
+from nbwatch.reading import ocr, passwords
 from nbwatch.reading.analysis import Recipe
 from nbwatch.reading.files import Failure, Reading
 from nbwatch.reading.ocr_cache import OcrCache
@@ -50,7 +50,7 @@ class Learner:
         self.guesses = guesses
         self._log = log
         self._attempts: dict[str, int] = {}
-        self._had_ocr = False
+        self._ocr_data = frozenset[str]()
         if self._examples.adopt(Recipe.of(store.settings).pipeline):
             log.info("rebuilding", reason="the language or the text pipeline has changed")
         self.size = self._examples.count()
@@ -109,14 +109,16 @@ class Learner:
                 self._log.warning("same_content_under_two_labels", files=", ".join(group))
         return Step(state._replace(unread=len(self.unread)), [], look_again)
 
-    def forget_what_lacked_ocr(self) -> list[str]:
-        """Once tesseract has been installed: returns the examples that must be read again."""
-        had_ocr, self._had_ocr = self._had_ocr, False
-        if paths := self._examples.lacking_ocr():
+    def forget_outdated(self) -> list[str]:
+        """Returns the examples to read again, now that tesseract or the passwords have changed."""
+        version = passwords.version(self._settings.password_file)
+        paths = self._examples.tried_with_other_passwords(version)
+        if lacking := self._examples.lacking_ocr():
             with suppress(OSError):
-                languages = self._settings.tesseract_languages
-                self._had_ocr = ocr.installed_languages().issuperset(languages)
-        if had_ocr or not self._had_ocr:
+                before, self._ocr_data = self._ocr_data, ocr.installed_languages()
+                if before != self._ocr_data >= set(self._settings.tesseract_languages):
+                    paths += lacking
+        if not paths:
             return []
         with self._examples.writing():
             self._examples.remove(paths)
@@ -187,7 +189,7 @@ class Learner:
         for path in guesses:
             self._log.info("not_learned", file=path, reason="it is a guess, until it is confirmed")
         for reading in examples:
-            if problem := reading.analysis.problem:
+            if problem := reading.analysis.gap:
                 self._log.warning("example_unreadable", file=reading.path, reason=problem)
             elif log_each:
                 self._log.info("learned", file=reading.path, label=self._as_stored(reading).label)
@@ -212,4 +214,6 @@ def refit(store: Store) -> int:
 
 def _as_content(reading: Reading) -> Content:
     analysis = reading.analysis
-    return Content(reading.digest, analysis.problem, analysis.lacked_ocr, analysis.document)
+    document = b"" if analysis.gap else analysis.document
+    lacked_ocr, version = analysis.lacked_ocr, analysis.text.passwords
+    return Content(reading.digest, analysis.gap, lacked_ocr, version, document)

@@ -20,6 +20,7 @@ from nbwatch.reading.analysis import analyse_text
 from nbwatch.reading.files import Failure, Job, Reading
 from nbwatch.reading.limits import MAX_CHARACTERS
 from nbwatch.reading.pools import Pools
+from nbwatch.reading.text import Text
 from nbwatch.service.logs import Log, open_log
 from nbwatch.store.database import DamagedError
 from nbwatch.store.report import read_report
@@ -78,7 +79,7 @@ class Model:
 
     def classify_text(self, text: str, *, closest: int = 0) -> Result:
         content = digest(text.encode("utf-8", "surrogatepass"))
-        work = self.pools.quick.submit(analyse_text, text[:MAX_CHARACTERS], self._job.recipe)
+        work = self.pools.quick.submit(analyse_text, Text(text[:MAX_CHARACTERS]), self._job.recipe)
         reading = Reading("", Signature(0, 0, 0, 0), content, work.result())
         return self.results([reading], closest)[0]
 

@@ -47,11 +47,34 @@ def tiff(*pages: str) -> bytes:
     return saved(first, "TIFF", save_all=True, append_images=rest, compression="group4")
 
 
-def pdf(*pages: str | Image.Image, stamp: str = "", field: str = "") -> bytes:
-    """A page per text or picture. Each also bears `stamp`, and a form field filled with `field`."""
+def _literal(text: str) -> bytes:
+    return b"<%s>" % text.encode("cp1252").hex().encode()
 
-    def literal(text: str) -> bytes:
-        return b"<%s>" % text.encode("cp1252").hex().encode()
+
+def _files(contents, add):
+    specification = b"<</Type/Filespec/F%s/EF<</F %s>>>>"
+    return [
+        (_literal(name), add(specification % (_literal(name), add(b"", data))))
+        for name, data in contents.items()
+    ]
+
+
+def _hidden_entries(hidden, add) -> bytes:
+    entries = b"/Collection<</View/D>>" if "portfolio" in hidden else b""
+    if listed := _files(hidden.get("attached") or hidden.get("portfolio", {}), add):
+        entries += b"/Names<</EmbeddedFiles<</Names[%s]>>>>" % b"".join(map(b"".join, listed))
+    if packets := [_literal(name) + add(b"", xml) for name, xml in hidden.get("xfa", {}).items()]:
+        entries += b"/NeedsRendering true/AcroForm<</Fields[]/XFA[%s]>>" % b"".join(packets)
+    return entries
+
+
+def pdf(
+    *pages: str | Image.Image, stamp: str = "", field: str = "", **hidden: Mapping[str, bytes]
+) -> bytes:
+    """A page per text or picture. Each also bears `stamp`, and a form field filled with `field`.
+
+    `hidden` may give named contents as `attached`, `pinned`, `portfolio` or `xfa`.
+    """
 
     def add(body: bytes, stream: bytes | None = None) -> bytes:
         if stream is not None:
@@ -75,17 +98,22 @@ def pdf(*pages: str | Image.Image, stamp: str = "", field: str = "") -> bytes:
             image = b"/XObject<</I %s>>" % add(entries, saved(page, "JPEG"))
             content = b"q 595 0 0 %d 0 100 cm /I Do Q " % (595 * page.height // page.width)
         if lines:
-            shown = b"".join(literal(line) + b"'" for line in lines)
+            shown = b"".join(_literal(line) + b"'" for line in lines)
             content += b"BT /F 11 Tf 14 TL 60 800 Td %s ET" % shown
         if field:
             entries = b"/Subtype/Widget/FT/Tx/F 4/T(f)/Rect[60 40 500 60]/DA(/F 11 Tf)"
-            widget = add(b"<<%s/V%s>>" % (entries, literal(field)))
+            widget = add(b"<<%s/V%s>>" % (entries, _literal(field)))
         fields += widget
+        widget += b"".join(
+            add(b"<</Subtype/FileAttachment/Rect[0 0 9 9]/FS %s>>" % file)
+            for _, file in _files(hidden.get("pinned", {}), add)
+        )
         kids += add(
             b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 595 842]/Contents %s/Annots[%s]"
             b"/Resources<</Font<</F 3 0 R>>%s>>>>" % (add(b"", content), widget, image)
         )
     form = b"/AcroForm<</Fields[%s]/DR<</Font<</F 3 0 R>>>>>>" % fields if field else b""
+    form += _hidden_entries(hidden, add)
     objects[0] = b"<</Type/Catalog/Pages 2 0 R%s>>" % form
     objects[1] = b"<</Type/Pages/Count %d/Kids[%s]>>" % (len(pages), kids)
 
@@ -110,7 +138,7 @@ def archive(members: Mapping[str, str | bytes]) -> bytes:
     return output.getvalue()
 
 
-def _relations(*links: tuple[str, str]) -> str:
+def relations(*links: tuple[str, str]) -> str:
     entries = "".join(
         f'<Relationship Id="{kind}" Type="{_RELATIONS}/{kind}" Target="{target}"/>'
         for kind, target in links
@@ -123,7 +151,7 @@ def _office(main: str, members: Mapping[str, str]) -> bytes:
         f'<Types xmlns="{_OFFICE}/package/2006/content-types">'
         '<Default Extension="xml" ContentType="application/xml"/></Types>'
     )
-    root = _relations(("officeDocument", main))
+    root = relations(("officeDocument", main))
     return archive({"[Content_Types].xml": types, "_rels/.rels": root, **members})
 
 

@@ -1,29 +1,18 @@
 """Each format gives its words, and nothing of its markup."""
 
-import re
 from base64 import b64encode
 from pathlib import Path
 
 import pytest
 from compressed_rtf import compress
 
-from nbwatch.reading.extract import extract_text
-from nbwatch.reading.ocr import OcrDeferredError
 from tests.reading import makers
+from tests.reading.support import defer, extract_text, words
 
 LETTER = "Sehr geehrte Frau Müller,\nanbei die Rechnung für März.\nMit freundlichen Grüßen"
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 FORMATS = ["pdf", "docx", "xlsx", "pptx", "odt", "epub", "html", "rtf", "mail", "msg"]
 MIME = b"From: \nMIME-Version: 1.0\n"
-
-
-def defer(image: bytes) -> str:
-    raise OcrDeferredError
-
-
-def words(source: bytes | str) -> list[str]:
-    text = source if isinstance(source, str) else extract_text(source, defer)
-    return re.findall(r"[^\W_]+", text)
 
 
 def multipart(kind: bytes, *parts: bytes) -> bytes:
@@ -45,11 +34,10 @@ def test_a_letter_has_the_same_words_in_every_format(name):
 @pytest.mark.parametrize(
     ("encoding", "text"),
     [
-        ("cp1252", "Invoice from the café in Köln, due on Friday."),
+        ("cp1252", "Tack för din beställning, vi skickar den på måndag"),
         ("cp1252", "Veuillez trouver la facture de février. Le règlement est dû à réception."),
-        ("cp1252", "Total due £41.09 by Direct Debit.\nRENT,£950,,£310"),
-        ("cp1252", "Receipt from the CAFÉ at the station"),
-        ("cp1252", "Amount due: GBP£12 +£3"),
+        ("cp1255", "מצורף חשבון החשמל לחודש פברואר, נא לשלם עד יום שישי"),
+        ("cp1256", "مرفق فاتورة الكهرباء لشهر فبراير، يرجى الدفع قبل يوم الجمعة"),
         ("utf-8", "<!-- note -->\n# Markdown\nif a<b then pay"),
         ("cp1250", "W załączeniu przesyłam fakturę za październik. Proszę o płatność."),
         ("cp1251", "Направляем вам счёт за февраль. Просим оплатить его до пятницы."),
@@ -58,7 +46,7 @@ def test_a_letter_has_the_same_words_in_every_format(name):
         ("shift_jis", "二月分の請求書を添付いたします。金曜日までにお支払いください。"),
         ("euc_kr", "이월 청구서를 첨부합니다. 금요일까지 결제해 주시기 바랍니다."),
         ("utf-8", "€€ ★ → ✓ 🎉 ½ ┌──┐ ü"),
-        ("utf-8", "stray \2 \2 \2 \b controls, 1+AGE-2"),
+        ("utf-8", "no UTF-7: 1+AGE-2"),
     ],
 )
 def test_short_texts_are_decoded(encoding, text):

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from nbwatch.reading import ocr
-from nbwatch.reading.extract import extract_text
 from nbwatch.reading.unreadable import UnreadableError
+from tests.reading.support import extract_text
 
 EXPECTED = Path(__file__).parents[3] / "shared" / "documents" / "expected.tsv"
 if not EXPECTED.exists():

@@ -7,10 +7,10 @@ from random import Random
 
 import pytest
 
-from nbwatch.reading.extract import extract_text
 from nbwatch.reading.limits import MAX_CHARACTERS
 from nbwatch.reading.unreadable import UnreadableError
 from tests.reading import makers
+from tests.reading.support import extract_text
 
 TEXT = "Confidential invoice, payment due in thirty days"
 FILES = Path(__file__).with_name("files")
@@ -91,7 +91,6 @@ def test_blank_files_have_no_text(data):
 def test_other_files_are_unsupported():
     random = Random(1)
     others = [
-        makers.archive({"letter.txt": TEXT}),
         makers.compound({"Drawing": b"lines"}),
         b"\x7fELF\2\1\1" + bytes(200),
         b"\0\0\0\x18ftypmp42" + random.randbytes(5000),

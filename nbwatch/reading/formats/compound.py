@@ -20,12 +20,13 @@ def read(data: bytes, extraction: Extraction) -> Iterator[str]:
         raise UnreadableError("damaged", "the file is cut short")
 
     if container.exists("__properties_version1.0"):
-        from nbwatch.reading.formats import outlook
+        from nbwatch.reading.formats import mapi, outlook
 
-        return outlook.message(container, "", extraction)
+        return mapi.text(outlook.message(container), extraction)
     for stream, kind in office.STREAMS.items():
         if container.exists(stream):
-            return office.text(data, kind)
+            return office.text(data, kind, extraction)
     if not sizes:
         raise UnreadableError("damaged", "the file is cut short")
-    raise UnreadableError("unsupported", "not a Word, Excel, PowerPoint or Outlook file")
+    detail = "it is no Word, Excel, PowerPoint or Outlook file; save it as a PDF"
+    raise UnreadableError("unsupported", detail)

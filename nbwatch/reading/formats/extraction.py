@@ -1,67 +1,145 @@
-"""The reading of one file: it runs the format modules, and holds the limits they share."""
+"""The reading of one file, and of all that it holds. Every failure becomes a reason.
 
-from collections.abc import Callable, Iterator
+Any change to the text that a file yields must raise `analysis.PIPELINE_VERSION`.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
 
-from nbwatch.reading.formats.identify import identify
-from nbwatch.reading.formats.plain import decode
-from nbwatch.reading.limits import MAX_CHARACTERS, MAX_DEPTH, MAX_OCR_PAGES, MAX_UNPACKED_BYTES
+from nbwatch.reading import passwords
+from nbwatch.reading.formats.encoding import decode
+from nbwatch.reading.formats.identify import PICTURED, identify
+from nbwatch.reading.legibility import is_garbled
+from nbwatch.reading.limits import (
+    MAX_CHARACTERS,
+    MAX_DEPTH,
+    MAX_MEMBERS,
+    MAX_OCR_PAGES,
+    MAX_UNPACKED_BYTES,
+)
 from nbwatch.reading.ocr import OcrDeferredError
 from nbwatch.reading.terms import PART_BREAK
-from nbwatch.reading.unreadable import ToolError, UnreadableError
+from nbwatch.reading.text import Text, is_slight
+from nbwatch.reading.unreadable import NoContentError, ToolError, UnreadableError
 
 Ocr = Callable[[bytes], str]
 
 _BLANKS = " \t\r\n\xa0"
+_MAX_NAME_CHARACTERS = 60
+# A smaller picture is a logo: one that is displayed within a text, and one that is attached.
+_INLINE_LOGO_PIXELS, _ATTACHED_LOGO_PIXELS = 400_000, 100_000
 
 
 class _TooDeepError(UnreadableError):
-    """Refuses the whole file, where other errors cost only the attachment that has them."""
+    """Refuses the whole file, where other errors cost only the part that has them."""
 
 
 class Extraction:
-    def __init__(self, ocr: Ocr) -> None:
-        self._ocr = ocr
-        self._depth = 0
-        self._unpacked_bytes = 0
+    """It runs the format modules, holds the limits that they share, and notes what was not read.
+
+    `ocr` gets one image a call, as the same bytes each time the file is read. An
+    `OcrDeferredError` that it raises passes through.
+    """
+
+    def __init__(self, ocr: Ocr, password_file: str = "") -> None:
         self.ocr_pages_left = MAX_OCR_PAGES
-        self.inline = False  # whether the bytes in hand are displayed within a mail's body
+        self.logo_pixels = 0  # for the bytes in hand
+        self.password_version = ""
+        self._ocr, self._password_file = ocr, password_file
+        self._depth = self._unpacked_bytes = 0
+        self._names: list[str] = []  # of the part in hand, and of those around it
+        self._members: list[str] = []
+        self._unread: list[UnreadableError] = []
+        self._unread_pictures: list[UnreadableError] = []  # which may be mere decoration
+
+    def read(self, data: bytes) -> Text:
+        """The first `MAX_CHARACTERS` of a document, never blank; or `UnreadableError`."""
+        try:
+            whole = self.text(data)
+        except UnreadableError as error:
+            causes = [*self._unread, *self._unread_pictures] if error.reason == "no-text" else []
+            raise next(iter(causes), error) from None
+        unread = self._unread or (self._unread_pictures if is_slight(whole) else [])
+        reason = str(unread[0]) if unread else ""
+        return Text(whole, tuple(self._members), reason, self.password_version)
 
     def text(self, data: bytes) -> str:
-        try:
+        with _failures_named():
             name = identify(data)
             text = decode(data) if name == "plain" else self._parse(name, data)
-        except (UnreadableError, ToolError, OcrDeferredError, KeyboardInterrupt, SystemExit):
-            raise
-        except ImportError as error:
-            raise ToolError(what=f"a library that reads it does not load: {error}") from None
-        except (MemoryError, RecursionError):
-            raise UnreadableError("too-large", "too big or too deeply nested to read") from None
-        except BaseException as error:  # a panic in a Rust parser is no Exception
-            # Only the error's type is given, since its message may quote the document.
-            detail = f"the file is cut short or corrupt ({type(error).__name__})"
-            raise UnreadableError("damaged", detail) from None
         text = text[:MAX_CHARACTERS]
         if not text or text.isspace():
-            raise UnreadableError("no-text", "the file holds no text")
+            blank = NoContentError()
+            raise UnreadableError(blank.reason, blank.detail) if name in PICTURED else blank
+        return self.checked(text)
+
+    def checked(self, text: str) -> str:
+        if is_garbled(text):
+            self.skip(UnreadableError("garbled", "its text is in mixed or wrong encodings"))
         return text
 
-    def attachment(self, data: bytes, *, inline: bool, last_of_cut_file: bool = False) -> str:
-        """Empty if unreadable, so that the rest of the mail still counts."""
-        self.inline = inline
+    def attachment(self, data: bytes, name: str = "", *, is_inline_picture: bool = False) -> str:
+        """Returns its text as a part by itself, or notes why there is none."""
+        self.logo_pixels = _INLINE_LOGO_PIXELS if is_inline_picture else _ATTACHED_LOGO_PIXELS
+        with self.part(name, is_inline_picture=is_inline_picture):
+            return PART_BREAK + self.unwrapped(data) + PART_BREAK
+        return ""
+
+    def unwrapped(self, data: bytes) -> str:
+        """The text of a file that was within this one."""
+        self.unpack(len(data))
+        with self.nested():
+            return self.text(data)
+
+    def members(self, loaders: Sequence[tuple[str, Callable[[], bytes]]]) -> Iterator[str]:
+        """Documents of equal standing, each with its name. Each gets its share of the text."""
+        if len(self._members) + len(loaders) > MAX_MEMBERS:
+            raise UnreadableError("too-large", f"it holds over {MAX_MEMBERS:,} files")
+        for name, load in loaders:
+            text = ""
+            with self.part(name):
+                text = self.attachment(load())[: MAX_CHARACTERS // len(loaders)]
+            if text:
+                self._members.append(text)
+                yield text
+
+    @contextmanager
+    def part(self, name: str, *, is_inline_picture: bool = False) -> Iterator[None]:
+        """A failure within is noted as that part's, and the reading goes on after it."""
+        self._names.append(name)
         try:
-            self.unpack(len(data))
-            with self.nested():
-                return PART_BREAK + self.text(data) + PART_BREAK
+            with _failures_named():
+                yield
+        except _TooDeepError:
+            raise
+        except NoContentError:
+            pass
         except UnreadableError as error:
-            if isinstance(error, _TooDeepError) or (last_of_cut_file and error.reason == "damaged"):
-                raise
-            return ""
+            may_be_decoration = is_inline_picture and error.reason != "needs-ocr"
+            (self._unread_pictures if may_be_decoration else self._unread).append(
+                self._in_this_part(error)
+            )
+        finally:
+            self._names.pop()
+
+    def skip(self, error: UnreadableError) -> None:
+        self._unread.append(self._in_this_part(error))
 
     def recognise(self, image: bytes) -> str:
+        if not self.ocr_pages_left:
+            raise UnreadableError("too-large", f"over {MAX_OCR_PAGES} pages before it needed OCR")
         self.ocr_pages_left -= 1
         return self._ocr(image)
+
+    def passwords(self) -> list[str]:
+        self.password_version = passwords.version(self._password_file)
+        try:
+            return passwords.passwords(self._password_file)
+        except (OSError, UnreadableError) as error:
+            cause = error.strerror if isinstance(error, OSError) else "it is not text"
+            detail = f"the PDF is encrypted, and password_file cannot be read: {cause}"
+            raise UnreadableError("password", detail) from None
 
     def unpack(self, size_bytes: int) -> None:
         """Called before unpacking that much."""
@@ -79,15 +157,44 @@ class Extraction:
         finally:
             self._depth -= 1
 
+    def _in_this_part(self, error: UnreadableError) -> UnreadableError:
+        where = " in ".join(filter(None, reversed(self._names)))
+        return UnreadableError(error.reason, f"{where}: {error.detail}" if where else error.detail)
+
     def _parse(self, name: str, data: bytes) -> str:
-        pieces: list[str] = []
-        length = 0
-        for piece in import_module(f"{__package__}.{name}").read(data, self):
-            if piece := piece.strip(_BLANKS):
-                pieces.append(piece)
-                length += len(piece) + 1
-            if length > MAX_CHARACTERS:
-                break
-        # Escapes in RTF, PDF and mail can spell halves of surrogate pairs: join or drop them.
-        text = "\n".join(pieces).strip()
-        return text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
+        return joined(import_module(f"{__package__}.{name}").read(data, self))
+
+
+def named(kind: str, file_name: str) -> str:
+    """How a reason speaks of a part: `attachment "bill.pdf"`, or `an unnamed attachment`."""
+    shown = "".join(filter(str.isprintable, file_name[-_MAX_NAME_CHARACTERS:])).strip()
+    return f'{kind} "{shown}"' if shown else f"an unnamed {kind}"
+
+
+def joined(pieces: Iterable[str]) -> str:
+    """It stops once there is enough."""
+    kept, length = [], 0
+    for piece in pieces:
+        if piece := piece.strip(_BLANKS):
+            kept.append(piece)
+            length += len(piece) + 1
+        if length > MAX_CHARACTERS:
+            break
+    # Escapes in RTF, PDF and mail can spell halves of surrogate pairs: join or drop them.
+    return "\n".join(kept).strip().encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
+
+
+@contextmanager
+def _failures_named() -> Iterator[None]:
+    try:
+        yield
+    except (UnreadableError, ToolError, OcrDeferredError, KeyboardInterrupt, SystemExit):
+        raise
+    except ImportError as error:
+        raise ToolError(what=f"a library that reads it does not load: {error}") from None
+    except (MemoryError, RecursionError):
+        raise UnreadableError("too-large", "too big or too deeply nested to read") from None
+    except BaseException as error:  # a panic in a Rust parser is no Exception
+        # Only the error's type is given, since its message may quote the document.
+        detail = f"the file is cut short or corrupt ({type(error).__name__})"
+        raise UnreadableError("damaged", detail) from None

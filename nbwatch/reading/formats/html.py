@@ -5,11 +5,13 @@ from collections.abc import Iterator
 
 from selectolax.lexbor import LexborHTMLParser
 
+from nbwatch.reading.formats.encoding import codec_of, decode, label_within
 from nbwatch.reading.formats.extraction import Extraction
-from nbwatch.reading.formats.plain import codec, decode
 from nbwatch.reading.limits import MAX_HTML_TAGS
 
-_CHARSET = re.compile(rb"""<meta[^<>]+charset=["']?([\w-]+)""", re.IGNORECASE)
+_CHARSET = re.compile(
+    rb"""<(?:meta[^<>]+charset|\?xml[^<>]+encoding)\s*=\s*["']?([\w-]+)""", re.IGNORECASE
+)
 # XHTML may close these at once, which an HTML parser takes as opening them for good.
 _SELF_CLOSED = re.compile(r"<(?:title|script|style|textarea|iframe)\b[^<>]*/>", re.IGNORECASE)
 _UNSEEN = ["script", "style", "template", "noscript", "noembed", "noframes", "iframe", "xml", "rt"]
@@ -23,10 +25,11 @@ def read(data: bytes, extraction: Extraction) -> Iterator[str]:
     yield visible_text(data)
 
 
-def visible_text(data: bytes, declared: str | None = None) -> str:
-    if not declared and (meta := _CHARSET.search(data)):
-        declared = codec(meta[1].decode())
-    source = "<".join(decode(data, declared).split("<", MAX_HTML_TAGS)[:MAX_HTML_TAGS])
+def visible_text(data: bytes, label: str | None = None) -> str:
+    """`label` is the charset that the mail around it names."""
+    if not codec_of(label) and (declared := _CHARSET.search(data)):
+        label = label_within(declared[1])
+    source = "<".join(decode(data, label).split("<", MAX_HTML_TAGS)[:MAX_HTML_TAGS])
     tree = LexborHTMLParser(_SELF_CLOSED.sub("", source))
     tree.strip_tags(_UNSEEN)
     for node in tree.css(_BREAKS_WORDS):

@@ -5,31 +5,32 @@ from collections.abc import Iterator
 from io import BytesIO
 from itertools import pairwise
 
-from PIL import Image, ImageFilter, ImageMath, ImageOps
+from PIL import Image, ImageFilter, ImageMath, ImageOps, PngImagePlugin
 
 from nbwatch.reading.formats.extraction import Extraction
 from nbwatch.reading.limits import MAX_PIXELS
 from nbwatch.reading.terms import PART_BREAK
-from nbwatch.reading.unreadable import UnreadableError
+from nbwatch.reading.unreadable import NoContentError, UnreadableError
 
 OCR_PIXELS = 12_000_000  # A4 at 350 dpi; more only slows OCR down
 
-_FORMATS = ["PNG", "JPEG", "TIFF", "GIF", "WEBP", "BMP"]
+_FORMATS = ["PNG", "JPEG", "TIFF", "GIF", "WEBP", "BMP", "AVIF", "JPEG2000", "PPM"]
 _COARSE_PIXELS = 2_000_000  # screenshots and the like, whose letters are too small for OCR
-_LOGO_PIXELS = 400_000
 _TILTS_DEGREES = (*range(-20, -2), *range(3, 21))  # tesseract copes with less
 
 Image.MAX_IMAGE_PIXELS = None  # MAX_PIXELS is checked instead, for every page
+PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY  # an editor's history can be long
 
 
 def read(data: bytes, extraction: Extraction) -> Iterator[str]:
-    image = Image.open(BytesIO(data), formats=_FORMATS)
-    if extraction.inline and image.width * image.height < _LOGO_PIXELS:
-        return
+    image = _open(data)
+    if image.width * image.height < extraction.logo_pixels:
+        raise NoContentError
     if image.format == "PNG" and b"IEND\xaeB`\x82" not in data:
         raise UnreadableError("damaged", "the image is cut short")
-    for index in range(min(_page_count(image), extraction.ocr_pages_left)):
-        image.seek(index)
+    for index in range(min(_page_count(image), max(1, extraction.ocr_pages_left))):
+        if index:
+            image.seek(index)
         if image.width * image.height > MAX_PIXELS:
             raise UnreadableError("too-large", f"the image has over {MAX_PIXELS:,} pixels")
         yield recognise(_grey(image), extraction) + PART_BREAK
@@ -44,6 +45,15 @@ def recognise(page: Image.Image, extraction: Extraction) -> str:
     return extraction.recognise(output.getvalue())
 
 
+def _open(data: bytes) -> Image.Image:
+    if data[4:8] != b"ftyp" or b"avif" in data[8:32]:
+        return Image.open(BytesIO(data), formats=_FORMATS)
+    from pillow_heif import register_heif_opener
+
+    register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+    return Image.open(BytesIO(data), formats=["HEIF", "AVIF"])
+
+
 def _page_count(image: Image.Image) -> int:
     if image.format != "TIFF":  # other frames are animation or previews
         return 1
@@ -55,7 +65,7 @@ def _page_count(image: Image.Image) -> int:
 def _grey(image: Image.Image) -> Image.Image:
     across_dpi, down_dpi = image.info.get("dpi", (1, 1))
     stretch = 2 if across_dpi > 1.5 * down_dpi > 0 else 1  # a fax has half as many rows
-    if image.mode.startswith("I;16"):
+    if image.mode.startswith("I"):
         page = image.convert("I").point(lambda value: value / 256).convert("L")
     elif image.has_transparency_data:
         page = Image.new("L", image.size, "white")
@@ -66,7 +76,10 @@ def _grey(image: Image.Image) -> Image.Image:
     pixels = page.width * page.height * stretch
     scale = 2 if pixels < _COARSE_PIXELS else min(1, (OCR_PIXELS / pixels) ** 0.5)
     size = (max(1, round(page.width * scale)), max(1, round(page.height * scale * stretch)))
-    return ImageOps.exif_transpose(page.resize(size))
+    page = page.resize(size)
+    if image.mode == "1" and scale > 1:  # or the steps of its edges are enlarged too
+        page = page.filter(ImageFilter.GaussianBlur(1))
+    return ImageOps.exif_transpose(page)
 
 
 def _evenly_lit(page: Image.Image) -> Image.Image:

@@ -1,4 +1,4 @@
-"""PDF: each page's own text, or OCR where it has none that is usable."""
+"""PDF: each page's own text, or OCR where it has none that is usable; and its attachments."""
 
 import re
 from collections.abc import Iterator
@@ -6,7 +6,9 @@ from contextlib import closing
 
 from pypdfium2 import PdfDocument, PdfiumError, PdfPage, raw
 
+from nbwatch.reading.formats import pdf_embedded as embedded
 from nbwatch.reading.formats.extraction import Extraction
+from nbwatch.reading.legibility import is_false_layer
 from nbwatch.reading.limits import MAX_PAGES
 from nbwatch.reading.terms import PART_BREAK
 from nbwatch.reading.unreadable import UnreadableError
@@ -17,48 +19,73 @@ _SCAN_SHARE = 0.2  # of the page's area; a logo has less
 
 _OBJECT = re.compile(rb"\d \d+ obj\b")
 _UNMARKED_END = re.compile(rb"startxref\s+\d+\s+\Z")
-_UNMAPPED = re.compile(r"[\x00-\x08\x0e-\x1f\x80-\x9f\ue000-\uf8ff\ufffd]")
 _LINE_END_HYPHEN = re.compile(r"[\x02\ufffe]")
 
 
 def read(data: bytes, extraction: Extraction) -> Iterator[str]:
-    """A page that is broken, or needs OCR that is missing, matters only if no other has text."""
-    failure: Exception | None = None
+    with closing(_open(data, extraction)) as document:
+        files = embedded.files(document)
+        if files and embedded.is_portfolio(document):  # its page is only a cover
+            yield from extraction.members(files)
+        elif document.get_formtype() == raw.FORMTYPE_XFA_FULL:  # and this one's a placeholder
+            yield from embedded.form_text(document)
+        else:
+            yield from _pages(document, files, extraction)
+            for name, load in files:
+                text = ""
+                with extraction.part(name):
+                    text = extraction.attachment(load())
+                yield text
+
+
+def _pages(
+    document: PdfDocument, files: list[embedded.File], extraction: Extraction
+) -> Iterator[str]:
+    """It adds to `files` those that are pinned to a page."""
+    document.init_forms()
     has_text = False
-    with closing(_open(data)) as document:
-        document.init_forms()
-        for index in range(min(len(document), MAX_PAGES)):
-            text = ""
-            try:
-                with closing(_page(document, index)) as page:
-                    text = _own_text(page)
-                    if extraction.ocr_pages_left and not _is_usable(text, page):
-                        text = _recognise(page, extraction) or text
-                has_text = has_text or bool(text)
-            except (PdfiumError, UnreadableError) as error:
-                failure = error
-            yield text + PART_BREAK
-    if failure and not has_text:
-        raise failure
+    for index in range(min(len(document), MAX_PAGES)):
+        text = ""
+        with extraction.part(f"page {index + 1}"):
+            files += embedded.pinned(page := document[index])
+            with closing(_flattened(document, index, page)) as page:
+                text = _own_text(page)
+                if not _is_usable(text, page) and (extraction.ocr_pages_left or not has_text):
+                    stamp, text = text, ""
+                    text = _recognise(page, extraction) or stamp
+        has_text = has_text or bool(text)
+        yield text + PART_BREAK
 
 
-def _open(data: bytes) -> PdfDocument:
+def _open(data: bytes, extraction: Extraction) -> PdfDocument:
     # PDFium would repair half a file. Junk may follow the last end mark, but no more objects.
     end = data.rfind(b"%%EOF")
     if (end < 0 or _OBJECT.search(data, end)) and not _UNMARKED_END.search(data[-64:]):
         raise UnreadableError("damaged", "the PDF is cut short")
+    if (document := _unlocked(data, None)) is not None:
+        return document
+    passwords = extraction.passwords()
+    for password in passwords:
+        if (document := _unlocked(data, password)) is not None:
+            return document
+    remedy = "no line of password_file opens it" if passwords else "set password_file to open it"
+    raise UnreadableError("password", f"the PDF is encrypted; {remedy}")
+
+
+def _unlocked(data: bytes, password: str | None) -> PdfDocument | None:
     try:
-        return PdfDocument(data)
+        return PdfDocument(data, password)
     except PdfiumError as error:
-        if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
-            detail = "the PDF is encrypted; save it without a password"
+        if error.err_code == raw.FPDF_ERR_SECURITY:
+            detail = "the PDF is locked by a certificate or a plug-in; save an open copy"
             raise UnreadableError("password", detail) from None
-        raise
+        if error.err_code != raw.FPDF_ERR_PASSWORD:
+            raise
+    return None
 
 
-def _page(document: PdfDocument, index: int) -> PdfPage:
+def _flattened(document: PdfDocument, index: int, page: PdfPage) -> PdfPage:
     """With form fields and typed-on notes made part of its text, which takes a reload."""
-    page = document[index]
     if raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY) != raw.FLATTEN_SUCCESS:
         return page
     page.close()
@@ -66,9 +93,9 @@ def _page(document: PdfDocument, index: int) -> PdfPage:
 
 
 def _own_text(page: PdfPage) -> str:
-    """Empty where the fonts do not say which letters they draw."""
+    """Empty where it is not what the page shows."""
     text = _LINE_END_HYPHEN.sub("", page.get_textpage().get_text_range()).strip()
-    return "" if len(_UNMAPPED.findall(text)) > len(text) / 4 else text.replace("\r\n", "\n")
+    return "" if is_false_layer(text) else text.replace("\r\n", "\n")
 
 
 def _is_usable(text: str, page: PdfPage) -> bool:
