@@ -17,7 +17,7 @@ def train(
     model: Literal["calibrated", "classic"] = "calibrated",
     language: str | Sequence[str] = (),
     min_confidence: float = 0.9,
-    label_depth: int = 1,
+    label_depth: int | Literal["auto"] = 1,
     low_memory: bool = False,
 ) -> Model:
     """Learn from `folder`, which holds a folder of examples for each label. Leaves no state."""

@@ -21,8 +21,16 @@ _TOP_LABELS = 5
 @location_options
 @json_option
 def classify(location: Location, files: tuple[str, ...], as_json: bool) -> None:
-    """Print each file's label, confidence and status. A - reads stdin."""
+    """Print each file's label, confidence and status.
+
+    A folder stands for all the files in it, and a - for stdin.
+    """
     workspace = location.open()
+    files = tuple(
+        os.path.join(file, below) if below else file
+        for file in files
+        for below in (workspace.files_in(file) if os.path.isdir(file) else [""])
+    )
     paths = {file: _as_regular_file(file) for file in dict.fromkeys(files)}
     with progress_bar("Learning") as progress:
         results = workspace.classify([paths[file] for file in files], progress, closest=as_json)
@@ -31,7 +39,10 @@ def classify(location: Location, files: tuple[str, ...], as_json: bool) -> None:
             complain(f"{file}: {result.strerror}")
             continue
         if as_json:
-            say_json({"file": file} | {k: v for k, v in asdict(result).items() if v is not None})
+            say_json(
+                {"file": file}
+                | {k: v for k, v in asdict(result).items() if v is not None or k == "date"}
+            )
             continue
         name = file if file == "-" else escape_cell(file)
         confidence = format_confidence(result.confidence)

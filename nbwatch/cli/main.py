@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from nbwatch import __version__
-from nbwatch.cli import classifying, evaluating, reviewing, running, setting_up, status
+from nbwatch.cli import adopting, classifying, evaluating, reviewing, running, setting_up, status
 from nbwatch.cli.terminal import complain
 from nbwatch.errors import NbwatchError, SettingsError, describe
 
@@ -33,6 +33,7 @@ class _Commands(click.Group):
     cls=_Commands,
     commands=[
         setting_up.demo,
+        adopting.adopt,
         setting_up.init,
         running.run,
         status.status,
@@ -55,8 +56,8 @@ class _Commands(click.Group):
 def nbwatch() -> None:
     """Learn from folders of examples, and file new documents by itself.
 
-    Put examples in train/LABEL/ and start `nbwatch run`. Files dropped in inbox/ then go to
-    sorted/LABEL/, or to unsure/. Move one to another label, and that is learned.
+    Start with `nbwatch adopt ~/Documents`, then `nbwatch run`. Files dropped in inbox/ then go to
+    the folder that fits, or to unsure/. Move one to another folder, and that is learned.
     """
 
 

@@ -10,6 +10,7 @@ import click
 from nbwatch.cli.options import Location, json_option, location_options
 from nbwatch.cli.terminal import complain, counted, percent, progress_bar, say, say_json, say_table
 from nbwatch.errors import NbwatchError, describe
+from nbwatch.service.escaping import printable
 
 if TYPE_CHECKING:
     from nbwatch.filing.bookkeeping import Outcome
@@ -89,7 +90,10 @@ def undo(location: Location, files: tuple[str, ...], last: int | None) -> None:
 @location_options
 @click.option("--label", help="Under this label, moving the files there.")
 @click.option("--tidied", is_flag=True, help="All that were moved in bulk, and so not learned.")
-def confirm(location: Location, files: tuple[str, ...], label: str | None, tidied: bool) -> None:
+@click.option("-y", "--yes", is_flag=True, help="Accept weak guesses without asking.")
+def confirm(
+    location: Location, files: tuple[str, ...], label: str | None, tidied: bool, yes: bool
+) -> None:
     """Make filed documents, or whole folders of them, examples.
 
     A file in unsure/ is moved to its best guess first.
@@ -100,21 +104,42 @@ def confirm(location: Location, files: tuple[str, ...], label: str | None, tidie
         raise click.UsageError("--label needs a name")
     workspace = location.open()
     named = workspace.find(files, with_copies=True)
-    documents = dict.fromkeys(named + (workspace.tidied() if tidied else []))
-    for document, entry, is_new_label in workspace.confirm(list(documents), label or ""):
+    documents = list(dict.fromkeys(named + (workspace.tidied() if tidied else [])))
+    if label and (twin := workspace.twin_of(label)):
+        remedy = f'give --label "{twin}", or make the other folder first'
+        label = (
+            twin if _ask(f'Did you mean "{twin}", which exists?', remedy, default=True) else label
+        )
+    for row in [] if label or yes else workspace.weak_guesses(documents):
+        question = f"Is {row.file} {row.label}? That is a guess, at {percent(row.confidence)}."
+        if not _ask(question, "give --label, or accept it with --yes", default=False):
+            documents = [document for document in documents if document.id != row.document]
+    for document, entry, is_new_label in workspace.confirm(documents, label or ""):
         new = ", a new label" if is_new_label else ""
         say(f"{document.place} is now an example of {entry.label}{new}: {entry.destination}")
 
 
 @click.command()
 @location_options
-def retry(location: Location) -> None:
+@click.option(
+    "--all",
+    "everything",
+    is_flag=True,
+    help="Also filings that nobody has confirmed, and files put back.",
+)
+@click.option("--dry-run", is_flag=True, help="Print the moves, and make none.")
+def retry(location: Location, everything: bool, dry_run: bool) -> None:
     """Reconsider unsure/ with what has been learned since, and file what is now sure."""
     workspace = location.open()
     with progress_bar("Learning") as progress:
-        outcomes = workspace.retry(progress)
+        outcomes = workspace.retry(progress, everything=everything, dry_run=dry_run)
     _report(outcomes, workspace.settings.place)
-    say(f"Filed {counted(len(outcomes), 'file')}; {len(workspace.unsure())} still unsure.")
+    files = counted(len(outcomes), "file")
+    say(
+        f"Would file {files}."
+        if dry_run
+        else f"Filed {files}; {len(workspace.unsure())} still unsure."
+    )
 
 
 @click.command()
@@ -128,6 +153,12 @@ def dismiss(location: Location, what: str) -> None:
         say("The training tree now counts as it stands")
     for point in workspace.dismiss_mounts() if what == "mounts" else ():
         say(f"{point} now counts as an ordinary folder")
+
+
+def _ask(question: str, remedy: str, *, default: bool) -> bool:
+    if not (sys.stdin and sys.stdin.isatty()):
+        raise NbwatchError(f"{question} Nothing was changed; {remedy}")
+    return click.confirm(printable(question), default, err=True)
 
 
 def _report(outcomes: list["Outcome"], place: Callable[[str], str]) -> None:

@@ -40,7 +40,7 @@ def demo(folder: str | None) -> None:
     if folder:
         say(f"The workspace is in {folder}. Go on with: nbwatch run --root {folder}")
     else:
-        say("For your own documents: `nbwatch init` in a new folder, then `nbwatch run`.")
+        say("For your own documents: `nbwatch adopt ~/Documents`, then `nbwatch run`.")
 
 
 @click.command()
@@ -49,7 +49,9 @@ def init(location: Location) -> None:
     """Make the folders and a commented nbwatch.toml. Nothing is overwritten."""
     config = location.config or os.path.join(location.root or ".", CONFIG_NAME)
     if not os.path.lexists(config):
-        write_example(config, os.path.abspath(location.root or ".") if location.config else None)
+        write_example(
+            config, {"root": os.path.abspath(location.root or ".")} if location.config else {}
+        )
         say(f"Made {config}")
     workspace = location.open()
     for folder in workspace.make_folders():

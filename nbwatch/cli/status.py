@@ -83,6 +83,9 @@ def _needs(facts: dict[str, Any], unsure: str) -> list[list[str]]:
         groups.append([f"{files} in {unsure}: move each to its label, or try `nbwatch retry`"])
     for name, reasons in (("", facts["unreadable"]), (" example", facts["unreadable_examples"])):
         groups.append([f"unreadable{name}: {file} ({why})" for file, why in reasons.items()])
+    groups.append(
+        [f"{file} is a duplicate of {first}" for file, first in facts["duplicates"].items()]
+    )
     groups.append([f"same content under two labels: {', '.join(c)}" for c in facts["conflicts"]])
     advice = "does not hold together, so nothing is filed there; move its files, or ignore it"
     groups.append([f"the folder {label} {advice}" for label in facts["scattered_labels"]])

@@ -15,6 +15,7 @@ COLOURS = {"sure": "green", "unsure": "yellow", "unreadable": "red"}
 
 _BAR_FILES = 200
 _BAR_SECONDS = 0.7
+_LINE_SECONDS = 10
 
 
 def say(line: str = "", colour: str | None = None, *, bold: bool = False) -> None:
@@ -52,14 +53,20 @@ def counted(number: int, noun: str) -> str:
 
 
 @contextmanager
-def progress_bar(label: str, *, fewest: int = _BAR_FILES) -> Iterator[Callable[[int, int], None]]:
-    """Gives a function to call with the work done and left. It shows only for long work."""
+def progress_bar(label: str, *, lines: bool = False) -> Iterator[Callable[[int, int], None]]:
+    """Gives a function to call with the work done and left. It shows only for long work.
+
+    Without a terminal there is no bar but, if asked for, a line now and then.
+    """
     with ExitStack() as stack:
         bar, show_at = None, time.monotonic() + _BAR_SECONDS
 
         def show(done: int, left: int) -> None:
-            nonlocal bar
-            is_long = left >= fewest or (left and time.monotonic() > show_at)
+            nonlocal bar, show_at
+            if lines and left and not sys.stderr.isatty() and time.monotonic() > show_at:
+                complain(f"{label.lower()}: {done:,} of {done + left:,}")
+                show_at = time.monotonic() + _LINE_SECONDS
+            is_long = left >= _BAR_FILES or (left and time.monotonic() > show_at)
             if bar is None and is_long and sys.stderr.isatty():
                 bar = click.progressbar(length=left, label=label, file=sys.stderr, show_pos=True)
                 stack.enter_context(bar)

@@ -15,6 +15,7 @@ from nbwatch.flows.corrections import Corrections
 from nbwatch.flows.delivering import finish_journal
 from nbwatch.flows.examples import Examples
 from nbwatch.flows.on_result import on_result, run_queued
+from nbwatch.flows.second_thoughts import SecondThoughts
 from nbwatch.flows.streams import flow
 from nbwatch.reading.pools import Pools
 from nbwatch.service.systemd import Notifier
@@ -43,6 +44,7 @@ async def run(context: Context, notifier: Notifier) -> None:
         )
         arrivals = Arrivals(context, for_arrivals, metrics)
         corrections = Corrections(context)
+        second_thoughts = SecondThoughts(context, for_arrivals, arrivals.announce)
         reporter = Reporter(context, notifier, metrics)
         try:
             async with flow() as tasks:
@@ -50,7 +52,9 @@ async def run(context: Context, notifier: Notifier) -> None:
                 with anyio.move_on_after(_FOLDERS_SECONDS):
                     await upkeep.make_folders(context)
                 if not context.is_live:
-                    return await _run_once(context, corrections, examples, arrivals)
+                    return await _run_once(
+                        context, corrections, examples, arrivals, second_thoughts
+                    )
                 trees = list(dict.fromkeys(context.trees.values()))
                 tasks.background(
                     Watcher(trees, context.store.paths, settings.rescan_seconds, context.log).run
@@ -58,6 +62,8 @@ async def run(context: Context, notifier: Notifier) -> None:
                 tasks.background(examples.run)
                 tasks.background(arrivals.run)
                 tasks.background(corrections.run)
+                if settings.retry_unsure:
+                    tasks.background(second_thoughts.run)
                 tasks.background(on_result, context)
                 tasks.background(upkeep.watch_kept_sources, context)
                 tasks.background(reporter.feed_watchdog)
@@ -70,7 +76,11 @@ async def run(context: Context, notifier: Notifier) -> None:
 
 
 async def _run_once(
-    context: Context, corrections: Corrections, examples: Examples, arrivals: Arrivals
+    context: Context,
+    corrections: Corrections,
+    examples: Examples,
+    arrivals: Arrivals,
+    second_thoughts: SecondThoughts,
 ) -> None:
     """The same flows, on trees that are scanned once. Files settle while the rest is learned."""
 
@@ -88,6 +98,8 @@ async def _run_once(
     async with flow() as tasks:
         tasks.background(learn)
         await arrivals.run()
+    if context.settings.retry_unsure and context.board.now.may_file:
+        await second_thoughts.try_once()
     await run_queued(context)
     waiting = arrivals.waiting.arrivals
     for file, arrival in waiting.items() if context.board.now.may_file else ():

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from nbwatch.demo.adopted import adopt_and_file
 from nbwatch.errors import NbwatchError
 from nbwatch.filing.output import read_rows
 from nbwatch.fs.linux import die_with_parent
@@ -24,6 +25,8 @@ _PATIENCE_SECONDS = 60
 
 def show(root: str) -> Iterator[tuple[str, list[Entry]]]:
     """Each scene: what happens, and the rows that it gave."""
+    example, rows = adopt_and_file()
+    yield f"It has adopted an archive of files like {example}:", rows
     Path(root, "inbox").mkdir(parents=True)
     Path(root, CONFIG_NAME).write_text(example_config(), "utf-8")
     stage = _Stage(root)
@@ -37,7 +40,7 @@ def show(root: str) -> Iterator[tuple[str, list[Entry]]]:
     try:
         labels = ", ".join(stage.wait_until_learned(daemon, examples))
         yield (
-            f"The daemon has learned {examples} examples: {labels}. Files arrive in inbox/:",
+            f"A new workspace has {examples} examples: {labels}. Files arrive:",
             stage.drop(daemon, "arrivals"),
         )
         yield "A letter from school arrives. No label fits it:", stage.drop(daemon, "later")

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from itertools import count
 
 from nbwatch.filing.actions import Action, FileArrival, PutBack, Refile, Teach, Withdraw
-from nbwatch.filing.layout import label_at
 from nbwatch.filing.transfer import Source
 from nbwatch.fs.identity import Signature
+from nbwatch.fs.mounts import is_within
+from nbwatch.placing.layout import label_at
 from nbwatch.settings.schema import Settings
 from nbwatch.store.ledger import Ledger
 from nbwatch.store.records import Copy, Document, KeptSource, LeftBehind, Lesson, State
@@ -48,6 +49,9 @@ def write_up(
             documents.append(_as_document(settings, ledger, action, outcome.arrived, inode))
         if isinstance(action, PutBack) or outcome.source is not Source.GONE:
             _note_what_stays(settings, ledger, outcome)
+        was_put_back = isinstance(action, Refile) and is_within(transfer.source, settings.inbox)
+        if was_put_back and outcome.source is not Source.STAYS:
+            ledger.forget_left([transfer.source.removeprefix(f"{settings.inbox}/")])
         if not isinstance(action, FileArrival) and entry.document:
             _update_lesson(ledger, outcome, entry.document)
     ledger.record([outcome.action.entry for outcome in done])

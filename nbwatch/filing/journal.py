@@ -16,6 +16,7 @@ from nbwatch.filing import actions as written
 from nbwatch.filing import output
 from nbwatch.filing.actions import Action, FileArrival, PutBack, Teach, Withdraw
 from nbwatch.filing.bookkeeping import Outcome, had_its_row, write_up
+from nbwatch.filing.duplicates import Duplicates
 from nbwatch.filing.names import Names, portable
 from nbwatch.filing.transfer import Source, place, remove_source, was_placed
 from nbwatch.fs.access import make_folder
@@ -58,6 +59,18 @@ def carry_out(store: Store, name: str, actions: Sequence[Action] = ()) -> list[O
         return journal.carry_out(actions)
 
 
+def carry_out_all(store: Store, actions: Sequence[Action]) -> list[Outcome]:
+    """Each in its own journal, after whatever an earlier process left half done."""
+    groups = {name: list[Action]() for name in abandoned(store)} | by_journal(actions)
+    return [outcome for name, group in groups.items() for outcome in carry_out(store, name, group)]
+
+
+def rehearse(store: Store, actions: Sequence[Action]) -> list[Action]:
+    """For a dry run."""
+    with store.paths() as paths:
+        return Journal(store, "", paths).aim(actions)
+
+
 @contextmanager
 def open_journal(store: Store, name: str) -> Iterator["Journal"]:
     """Shut others out of it, and first finish whatever one of them left half done."""
@@ -87,13 +100,21 @@ class Journal:
             return []
         if any(action.entry.has_row for action in actions):
             output.check_writable(self.paths, self._settings.output)
-        names, inode = Names(self.paths), self.paths.inode(self._settings.inbox)
-        outcomes = [Outcome(self._aimed(action, names, inode)) for action in actions]
+        outcomes = list(map(Outcome, self.aim(actions)))
         with self._ledger.writing_durably():
             self._commit(new := self._admitted(outcomes))
         if new:
             self._finish(new)
         return outcomes
+
+    def aim(self, actions: Sequence[Action]) -> list[Action]:
+        """Returns them with the targets that they would get now. It changes nothing."""
+        names, inode = Names(self.paths), self.paths.inode(self._settings.inbox)
+        duplicates, aimed = Duplicates(self._store, self.paths, actions), []
+        for action in actions:
+            aimed.append(self._aimed(duplicates.marked(action), names, inode))
+            duplicates.note(aimed[-1])
+        return aimed
 
     def _admitted(self, outcomes: list[Outcome]) -> list[Outcome]:
         """Those whose file no other journal is busy with, and has not had its row."""

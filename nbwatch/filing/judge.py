@@ -8,11 +8,12 @@ from fnmatch import fnmatchcase
 
 from nbwatch.errors import NbwatchError
 from nbwatch.filing.decision import Decision
-from nbwatch.filing.layout import as_label
 from nbwatch.model.batch import Floats
 from nbwatch.model.classifier import Calibration, Classifier, Doubt, Verdict, calibrate
 from nbwatch.model.fingerprint import Fingerprint
 from nbwatch.model.neighbours import Sketches
+from nbwatch.placing.layout import as_label
+from nbwatch.placing.placer import Placer, Wish
 from nbwatch.reading.analysis import Recipe
 from nbwatch.reading.files import Reading
 from nbwatch.settings.schema import Rule
@@ -56,6 +57,8 @@ class Judge:
         self._counts = StoredCounts(store.examples, low_memory=low_memory)
         self._pipeline = Recipe.of(store.settings).pipeline
         self._own_calibration: Calibration | None = None
+        self._store = store
+        self._placer: Placer | None = None
         self._last: Classifier | None = None
         self._sketches: Sketches = {}
 
@@ -88,8 +91,24 @@ class Judge:
             self._last = last
             yield last
 
+    @contextmanager
+    def placer(self) -> Iterator[Placer]:
+        """It works also while there are too few labels to judge by."""
+        with self._counts.current() as counts:
+            if not (self._placer and self._placer.is_for(counts)):
+                self._placer = Placer(self._store, counts, self._sketches)
+            yield self._placer
+
     def decide(self, readings: Sequence[Reading]) -> list[Decision]:
-        return [decision for decision, _ in self.decide_with_scores(readings)]
+        """With its date and, if it is sure, its place."""
+        with self.placer() as placer:
+            decisions = [decision for decision, _ in self.decide_with_scores(readings)]
+            wishes = [
+                Wish(reading, d.label, os.path.basename(reading.path) if d.status == "sure" else "")
+                for reading, d in zip(readings, decisions, strict=True)
+            ]
+            placements = placer.place(wishes)
+        return [d._replace(placement=p) for d, p in zip(decisions, placements, strict=True)]
 
     def decide_with_scores(
         self, readings: Sequence[Reading]

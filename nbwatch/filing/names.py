@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from itertools import count
 
-from nbwatch.filing.layout import spelled_as_found
 from nbwatch.fs.access import is_as_private
 from nbwatch.fs.paths import Paths
+from nbwatch.placing.layout import spelled_as_found
 
 _MAX_NAME_BYTES = 255
 _MAX_EXTENSION_BYTES = 32

@@ -4,10 +4,10 @@ import os
 from contextlib import suppress
 from datetime import datetime
 
-from nbwatch.filing.layout import is_in_train, label_at
 from nbwatch.filing.output import has_rows, read_rows
 from nbwatch.fs.links import RefusedLinkError
 from nbwatch.fs.paths import Paths
+from nbwatch.placing.layout import is_in_train, label_at
 from nbwatch.store.examples import FILE as MODEL_FILE
 from nbwatch.store.records import Document, Entry, LeftBehind, State
 from nbwatch.store.store import Store

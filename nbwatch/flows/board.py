@@ -22,6 +22,7 @@ class Snapshot(NamedTuple):
     examples: int = 0
     files_read: int = 0
     moves: int = 0  # of documents, that it has come across
+    passwords: str = ""  # the version of the password file
     # From the arrivals flow.
     has_seen_inbox: bool = False
     waiting: int = 0

@@ -144,6 +144,7 @@ class Examples:
     async def _forget_outdated(self) -> None:
         for path in await self._with_learner(self._learner.forget_outdated):
             self._tree.hint(path)
+        self._board.update(passwords=self._learner.passwords)
 
     async def _with_learner(self, function: Callable[..., T], *arguments: object) -> T:
         async with self._writing:

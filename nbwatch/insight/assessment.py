@@ -4,6 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import NamedTuple
 
 from nbwatch.filing.judge import Judge
@@ -118,19 +119,28 @@ class Assessment:
         }
 
 
-def assess(judge: Judge, progress: Callable[[int, int], None]) -> Assessment:
-    paths, examples = zip(*judge.examples.readable(), strict=True)
+def cross_validate(
+    judge: Judge, progress: Callable[[int, int], None], most: int | None = None
+) -> Assessment:
+    """Of a tree with more than `most` examples, it takes a fair draw of so many."""
+    paths, examples = zip(*islice(judge.examples.readable(), most), strict=True)
     settings, folds = judge.settings, make_folds(examples)
     verdicts: dict[int, Verdict] = {}
     for fold in folds:
-        progress(len(verdicts), 2 * len(examples) - len(verdicts))
+        progress(len(verdicts), len(examples) - len(verdicts))
         verdicts |= zip(fold.test, judge_fold(examples, fold, settings.model), strict=True)
     outcomes = Outcomes([e.label for e in examples], [verdicts[n] for n in range(len(examples))])
     with judge.classifier() as classifier:
         scattered = classifier.scattered
-    assessment = Assessment(
+    return Assessment(
         settings.model, settings.min_confidence, paths, examples, folds, outcomes, scattered
     )
+
+
+def assess(judge: Judge, progress: Callable[[int, int], None]) -> Assessment:
+    """It also leaves out whole labels, to see how their examples fare as strays."""
+    assessment = cross_validate(judge, lambda done, left: progress(done, done + 2 * left))
+    paths, examples, scattered = assessment.paths, assessment.examples, assessment.scattered
     # An example that belongs under another label is no stray without its own.
     misfiled = {suspect.file for suspect in assessment.misfiled()}
     tested = [
@@ -138,7 +148,7 @@ def assess(judge: Judge, progress: Callable[[int, int], None]) -> Assessment:
     ]
     for fold in make_label_folds(examples, tested):
         progress(len(examples) + len(assessment.strays), len(examples) - len(assessment.strays))
-        assessment.strays += judge_fold(examples, fold, settings.model)
+        assessment.strays += judge_fold(examples, fold, assessment.model)
     progress(2 * len(examples), 0)
     return assessment
 

@@ -44,3 +44,7 @@ def pack(terms: Iterable[int]) -> Document:
 def opening(document: Document, terms: int) -> Document:
     """The document's first so many distinct terms."""
     return document[: terms * ENTRY_BYTES]
+
+
+def holds(document: Document, term: int) -> bool:
+    return any(entry >> LOW_BITS == term >> LOW_BITS for entry in memoryview(document).cast("Q"))

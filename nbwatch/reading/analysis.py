@@ -5,6 +5,7 @@ import signal
 import unicodedata
 from typing import TYPE_CHECKING, NamedTuple
 
+from nbwatch.dates.record import Dates
 from nbwatch.model.document import Document
 from nbwatch.reading import ocr, terms
 from nbwatch.reading.limits import MAX_JUDGED_PARTS
@@ -58,6 +59,7 @@ class Analysis(NamedTuple):
     lacked_ocr: bool = False
     parts: tuple[Document, ...] = ()  # each page or attachment, if it has several
     members: tuple[Document, ...] = ()
+    dates: Dates = Dates()
 
     @property
     def gap(self) -> str:
@@ -121,7 +123,18 @@ def analyse_text(text: Text, recipe: Recipe) -> Analysis:
     problem = "" if document else str(UnreadableError("no-text", "it holds no words to go by"))
     members = text.members if recipe.max_parts and len(text.members) > 1 else ()
     counted = tuple(terms.count_terms(member, recipe.languages) for member in members)
-    return Analysis(document, problem, phrases, text, parts=parts, members=counted)
+    dates = _dates_in(text, recipe)
+    return Analysis(document, problem, phrases, text, parts=parts, members=counted, dates=dates)
+
+
+def _dates_in(text: Text, recipe: Recipe) -> Dates:
+    """English is the only one of the languages in which the month may come first."""
+    from nbwatch.dates.issued import find_dates  # only workers need its patterns
+
+    dates = find_dates(text.whole, text.sent)
+    is_open = any(len(days) > 1 for days in dates.candidates)
+    is_foreign = is_open and terms.language_of(text.whole, recipe.languages) != "english"
+    return dates._replace(usual_order="dmy") if is_foreign else dates
 
 
 def _phrases_in(text: str, phrases: tuple[str, ...]) -> tuple[str, ...]:

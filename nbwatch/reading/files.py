@@ -14,7 +14,6 @@ from nbwatch.reading import passwords
 from nbwatch.reading.analysis import Analysis, Recipe, analyse, analyse_text
 from nbwatch.reading.ocr import OcrDeferredError
 from nbwatch.reading.ocr_cache import OcrCache
-from nbwatch.reading.text import Text
 from nbwatch.reading.unreadable import UnreadableError
 
 if TYPE_CHECKING:
@@ -146,7 +145,7 @@ def _without_work(
 def _trimmed(analysis: Analysis, job: Job) -> Analysis:
     if job.recipe.keep_text:
         return analysis
-    return analysis._replace(text=Text("", (), *analysis.text[2:]))
+    return analysis._replace(text=analysis.text._replace(whole="", members=()))
 
 
 def _outwait_clock(signature: Signature) -> None:

@@ -30,7 +30,7 @@ def languages() -> dict[str, Language]:
 def detect(words: Sequence[str], choices: Sequence[str], usual: str) -> str:
     """Returns the one of `choices` with the most distinct clues, or `usual` if none stands out."""
     opening, known = words[:_OPENING_WORDS], languages()
-    stop_words = _all_stop_words().intersection(opening)
+    stop_words = function_words().intersection(opening)
     text = "".join(opening)
     letters = frozenset() if text.isascii() else _all_letters().intersection(text)
     foreign_clues = len(stop_words - known[usual].stop_words) + len(letters) / 2
@@ -45,7 +45,8 @@ def detect(words: Sequence[str], choices: Sequence[str], usual: str) -> str:
 
 
 @cache
-def _all_stop_words() -> frozenset[str]:
+def function_words() -> frozenset[str]:
+    """Those of all languages."""
     return frozenset().union(*(language.stop_words for language in languages().values()))
 
 

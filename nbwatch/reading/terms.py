@@ -8,13 +8,14 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property
 from itertools import chain
 
-from nbwatch.model.document import Document, hash_term, pack
+from nbwatch.model.document import Document, hash_term, holds, pack
 from nbwatch.reading.languages import detect, languages
 from nbwatch.reading.stemming import stemmer
 from nbwatch.reading.words import split_words
 
 PART_BREAK = "\f"  # between pages, and around attachments
 
+_OPENING_CHARACTERS = 2000
 _MAX_WORD_LENGTH = 40
 _MAX_REMEMBERED_WORDS = 300_000
 
@@ -39,6 +40,18 @@ def spell_terms(text: str, choices: Sequence[str] = ()) -> dict[int, str]:
     """For each term of the text, the first word that gave it."""
     pairs = [(lexicon[word], word) for words, lexicon in _parts(text, choices) for word in words]
     return {term: word for term, word in reversed(pairs) if term}
+
+
+def has_word(document: Document, word: str) -> bool:
+    """Whether a text with these terms held the word, whichever language it was taken to be in."""
+    terms = {_lexicon(name)[part] for part in split_words(word) for name in languages()}
+    return any(term and holds(document, term) for term in terms)
+
+
+def language_of(text: str, choices: Sequence[str] = ()) -> str:
+    """That of its first part."""
+    choices = choices or tuple(languages())
+    return detect(split_words(text[:_OPENING_CHARACTERS]), choices, choices[0])
 
 
 def _parts(text: str, choices: Sequence[str]) -> Iterator[tuple[list[str], "_Lexicon"]]:

@@ -3,12 +3,13 @@
 import json
 import os
 import textwrap
+from collections.abc import Mapping
 
 from nbwatch.settings.schema import KEYS, Settings
 
 
-def example_config(root: str | None = None) -> str:
-    """Every setting is commented out, but for `root` if one is given."""
+def example_config(values: Mapping[str, object] = {}) -> str:
+    """Every setting is commented out, but for those that are given."""
     paragraphs = [
         "# nbwatch works without any of these. To change one, remove the # before it.\n"
         "# Then restart nbwatch, or send it SIGHUP."
@@ -25,15 +26,16 @@ def example_config(root: str | None = None) -> str:
             setting = f"{name} = {key.example or json.dumps(getattr(Settings, name))}"
         lines = [f"## {line}" for line in textwrap.wrap(about, 90)]
         setting = textwrap.indent(setting, "# ")
-        if name == "root" and root:
-            setting = f"root = {json.dumps(root, ensure_ascii=False)}"
+        if name in values:
+            setting = f"{name} = {json.dumps(values[name], ensure_ascii=False)}"
         paragraphs.append("\n".join([*lines, setting]))
     return "\n\n".join(paragraphs) + "\n"
 
 
-def write_example(file: str, root: str | None) -> None:
+def write_example(file: str, values: Mapping[str, object]) -> None:
     """Only its owner may write it, whatever the umask, or it could name no folder outside ROOT."""
+    content = example_config(values).encode()
     os.makedirs(os.path.dirname(file) or ".", exist_ok=True)
     descriptor = os.open(file, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o644)
-    with open(descriptor, "w", encoding="utf-8") as config:
-        config.write(example_config(root))
+    with open(descriptor, "wb") as config:
+        config.write(content)

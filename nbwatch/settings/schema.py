@@ -28,7 +28,7 @@ _DAY = 86400
 
 
 class Key(NamedTuple):
-    kind: Literal["path", "text", "number", "whole", "flag", "texts", "choices", "rules"]
+    kind: Literal["path", "text", "number", "whole", "depth", "flag", "texts", "choices", "rules"]
     meaning: str
     choices: tuple[str, ...] = ()
     between: tuple[float, float] = (0, 0)
@@ -111,7 +111,29 @@ class Settings:
         example='"/etc/nbwatch/passwords"',
         trusted=True,
     )
-    label_depth: int = _key(1, "whole", "2 makes Finance/Invoices a label.", between=(1, 16))
+    label_depth: int | Literal["auto"] = _key(
+        1,
+        "depth",
+        '2 makes Finance/Invoices a label. "auto" takes all folders but those that are dates.',
+        between=(1, 16),
+    )
+    destination: str = _key(
+        "",
+        "text",
+        'Date folders and names: "by-example", or a template. Unset, a file keeps its name.',
+        example='"{label}/{year}/{date} {name}"',
+    )
+    date_order: Literal["dmy", "mdy", ""] = _key(
+        "",
+        "text",
+        "For a date such as 03/04/2025 that nothing else settles. Unset, the examples decide.",
+        ("dmy", "mdy"),
+        example='"dmy"',
+    )
+    duplicates: Literal["file", "unsure"] = _key(
+        "file", "text", "Where a copy of a document that is already there goes.", ("file", "unsure")
+    )
+    retry_unsure: bool = _key(False, "flag", "Reconsider unsure/ whenever more has been learned.")
     low_memory: bool = _key(False, "flag", "Leave the counts on disk. The answers are the same.")
     ignore: tuple[str, ...] = _key(
         (), "texts", "Names to leave alone, beside the usual litter.", example='["*.bak", "Drafts"]'
@@ -156,6 +178,11 @@ class Settings:
 
     def path(self, place: str) -> str:
         return place if place.startswith("/") else f"{self.root}/{place}"
+
+    @property
+    def has_date_folders(self) -> bool:
+        """Whether folders such as 2025 are no part of a label."""
+        return self.label_depth == "auto" or bool(self.destination)
 
     @property
     def files_among_examples(self) -> bool:

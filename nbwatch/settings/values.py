@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from nbwatch.errors import SettingsError
+from nbwatch.settings import template
 from nbwatch.settings.schema import KEYS, Key, Rule
 
 
@@ -28,10 +29,12 @@ def _checked(name: str, key: Key, value: object) -> object:
     match key.kind, value:
         case "flag", bool():
             return value
-        case ("number", int() | float() as number) | ("whole", int() as number) if (
+        case ("number", int() | float() as number) | ("whole" | "depth", int() as number) if (
             not isinstance(number, bool) and low <= number <= high
         ):
             return number
+        case "depth", str() if value.lower() == "auto":
+            return "auto"
         case "text", str() if key.choices:
             return _chosen(name, key, value)
         case "choices", str():
@@ -48,6 +51,7 @@ def _checked(name: str, key: Key, value: object) -> object:
         "flag": "true or false",
         "number": f"a number from {low} to {high}",
         "whole": f"a whole number from {low} to {high}",
+        "depth": f'"auto", or a whole number from {low} to {high}',
         "path": "a path in quotes",
         "text": f"one of {', '.join(key.choices)}" if key.choices else f"like {key.example}",
         "texts": f"a list like {key.example}",
@@ -67,9 +71,21 @@ def _chosen(name: str, key: Key, value: str) -> str:
 
 
 def _checked_form(name: str, value: str) -> str:
+    if name == "destination":
+        return _checked_destination(value)
     form = {"cluster": r"(tcp|tls)://.+", "ocr_languages": r"[A-Za-z_]+"}.get(name)
     if form and not re.fullmatch(form, value):
         raise ValueError(f'{name} must be like {KEYS[name].example}, not "{value}"')
+    return value
+
+
+def _checked_destination(value: str) -> str:
+    if value.lower() == template.BY_EXAMPLE:
+        return template.BY_EXAMPLE
+    try:
+        template.check(value)
+    except ValueError as error:
+        raise ValueError(f"destination cannot be {json.dumps(value)}: {error}") from None
     return value
 
 

@@ -10,6 +10,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from os import fsdecode, fsencode
 from typing import Any, NamedTuple
 
+from nbwatch.dates.record import Dates, Order
+from nbwatch.fs.identity import Signature
 from nbwatch.fs.private import PrivateFolder
 from nbwatch.model.document import Document, Example
 from nbwatch.store.database import Database, seal, subtree
@@ -59,6 +61,10 @@ _MIGRATIONS = [
     """
     ALTER TABLE contents ADD COLUMN passwords TEXT NOT NULL DEFAULT '';
 
+    ALTER TABLE contents ADD COLUMN dates TEXT NOT NULL DEFAULT '';
+
+    CREATE INDEX contents_by_date_order ON contents (substr(dates, 1, 3), digest) WHERE dates > '!';
+
     CREATE INDEX locked_contents ON contents (digest) WHERE passwords != ''
     """,
 ]
@@ -81,6 +87,7 @@ class Content(NamedTuple):
     problem: str
     lacked_ocr: bool
     passwords: str  # the version of the password file, if it needed that
+    dates: str
     document: bytes
 
 
@@ -167,6 +174,13 @@ class ExampleStore(Database):
     def unfolded(self) -> int:
         return int(self._value("SELECT count(*) FROM changes"))
 
+    def labels(self) -> list[str]:
+        """Those of all examples, readable or not."""
+        with self.reading() as sql:
+            return [
+                fsdecode(label) for (label,) in sql.execute("SELECT DISTINCT label FROM examples")
+            ]
+
     def has_two_labels(self) -> bool:
         end = f"SELECT label FROM {_READABLE} ORDER BY label {{}} LIMIT 1"
         return bool(self._value(f"SELECT ({end.format('ASC')}) != ({end.format('DESC')})"))
@@ -210,6 +224,28 @@ class ExampleStore(Database):
         """The first of the label's examples with that content."""
         query = "SELECT min(path) FROM examples WHERE digest = ? AND label = ?"
         return fsdecode(self._value(query, digest, fsencode(label)))
+
+    def dated(self, label: str, digests: Sequence[str]) -> dict[str, tuple[str, int, Dates]]:
+        """For each of these contents, its first example under the label: path, mtime and dates."""
+        with self.reading() as sql:
+            rows = sql.execute(
+                """SELECT digest, min(examples.path), signature, dates FROM json_each(?)
+                CROSS JOIN examples ON examples.digest = value CROSS JOIN contents USING (digest)
+                WHERE +label = ? GROUP BY digest""",
+                (json.dumps(digests), fsencode(label)),
+            )
+            return {
+                digest: (fsdecode(path), Signature.parse(signature).mtime_ns, Dates.parse(dates))
+                for digest, path, signature, dates in rows
+            }
+
+    def date_orders(self) -> list[tuple[Order, int]]:
+        """How many contents prove each order of day and month."""
+        with self.reading() as sql:
+            return sql.execute(
+                """SELECT substr(dates, 1, 3), count(*) FROM contents WHERE dates > '!'
+                AND EXISTS (SELECT 1 FROM examples WHERE digest = contents.digest) GROUP BY 1"""
+            ).fetchall()
 
     def sample(self, label: str, size: int) -> list[Example]:
         """A label's first distinct contents by digest: a fair draw, the same for the same tree.

@@ -5,6 +5,7 @@ All text is stored as bytes, since names need not be UTF-8.
 
 import json
 import unicodedata
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
@@ -59,7 +60,8 @@ class Ledger(Database):
         with self.writing():
             numbered = list(enumerate(entries, self.last_entry_id() + 1))
             self._write(
-                f"INSERT INTO history VALUES (?{', ?' * 9})", [(n, *e) for n, e in numbered]
+                f"INSERT INTO history VALUES (?{', ?' * len(Entry._fields)})",
+                [(n, *e) for n, e in numbered],
             )
             rows = [(number,) for number, entry in numbered if queue_rows and entry.has_row]
             self._write("INSERT INTO queue VALUES (?, 0)", rows)
@@ -88,6 +90,15 @@ class Ledger(Database):
         """The entries since that id which have made an example."""
         query = "SELECT * FROM history WHERE id > ? AND event IN (?, ?) ORDER BY id"
         return [Entry(*row[1:]) for row in self._read(query, after, "corrected", "confirmed")]
+
+    def stories(self, documents: Iterable[int]) -> dict[int, list[Entry]]:
+        """Each document's entries, oldest first."""
+        query = """SELECT history.* FROM json_each(CAST(? AS TEXT))
+            CROSS JOIN history ON document = +value ORDER BY history.id"""
+        stories: dict[int, list[Entry]] = defaultdict(list)
+        for row in self._read(query, json.dumps([*documents])):
+            stories[(entry := Entry(*row[1:])).document or 0].append(entry)
+        return stories
 
     def queued(self, limit: int, *, has_row: bool) -> dict[int, Entry]:
         query = """SELECT history.* FROM queue CROSS JOIN history ON id = entry
@@ -158,6 +169,11 @@ class Ledger(Database):
     def documents_in(self, state: State, limit: int = -1) -> list[Document]:
         """The last that nbwatch moved come first."""
         return list(self._documents("state = ? ORDER BY turn DESC LIMIT ?", state.value, limit))
+
+    def places_by_label(self) -> dict[str, str]:
+        """For each label that documents were filed under, where one of them is."""
+        query = "SELECT label, max(place) FROM documents WHERE state = ? GROUP BY label"
+        return {label: place for label, place in self._read(query, State.FILED.value) if label}
 
     def count_in(self, state: State) -> int:
         return int(self._read("SELECT count(*) FROM documents WHERE state = ?", state.value)[0][0])

@@ -64,6 +64,12 @@ _FORMAT_2 = """
 
     ALTER TABLE history ADD COLUMN document;
 
+    ALTER TABLE history ADD COLUMN date DEFAULT X'';
+
+    ALTER TABLE history ADD COLUMN copy_of DEFAULT X'';
+
+    CREATE INDEX history_by_document ON history (document);
+
     CREATE TABLE queue (entry INTEGER PRIMARY KEY, has_row INTEGER NOT NULL);
 
     CREATE INDEX queue_by_stage ON queue (has_row);

@@ -20,6 +20,8 @@ class Entry(NamedTuple):
     destination: str = ""
     reason: str = ""
     document: int | None = None
+    date: str = ""  # on which the document was issued
+    copy_of: str = ""  # the place of a document with the same bytes, which was there before
 
     @property
     def has_row(self) -> bool:

@@ -13,9 +13,9 @@ from functools import cache
 
 from nbwatch.filing.actions import FileArrival, Refile
 from nbwatch.filing.journal import unfinished
-from nbwatch.filing.layout import is_in_train, label_at
 from nbwatch.fs.paths import Paths
 from nbwatch.model.fingerprint import Fingerprint, Likeness, short_terms
+from nbwatch.placing.layout import is_in_train, label_at, label_folders
 from nbwatch.reading.files import Reading
 from nbwatch.store.database import subtree
 from nbwatch.store.records import Document, GuessCopy, State
@@ -155,8 +155,8 @@ class Guesses:
         return [(d, Fingerprint.parse(d.fingerprint) if d.fingerprint else None) for d in guesses]
 
     def _label_folder(self, place: str) -> str:
-        names = os.path.dirname(place.removeprefix(self._prefix)).split("/")
-        return (self._prefix + "/".join(names[: self._settings.label_depth])).rstrip("/")
+        names = label_folders(self._settings, place.removeprefix(self._prefix))
+        return (self._prefix + "/".join(names)).rstrip("/")
 
     def _checked(self, paths: Paths, document: Document) -> Document:
         """Marked as missing if it is, though no event may have told of that yet."""

@@ -13,12 +13,12 @@ from nbwatch.errors import describe
 from nbwatch.filing.actions import Teach, Withdraw
 from nbwatch.filing.bookkeeping import settle_lesson
 from nbwatch.filing.journal import LESSONS, open_journal
-from nbwatch.filing.layout import is_in_train, label_at, label_below, split
 from nbwatch.filing.output import timestamp
 from nbwatch.filing.transfer import Transfer, mirrored
 from nbwatch.fs.access import strictest
 from nbwatch.fs.identity import MAX_BYTES, ChangedError
 from nbwatch.fs.paths import Paths
+from nbwatch.placing.layout import is_in_train, label_at, label_below, label_folders, split
 from nbwatch.store.records import Copy, Document, Entry, Lesson, State
 from nbwatch.store.store import Store
 from nbwatch.watching.scan import linked_scanner
@@ -110,10 +110,12 @@ def _plan(
         raise ChangedError
     tree, below = split(settings, path)
     guards = (tree, *mirrored(path, below))
-    target = f"{settings.train}/{lesson.label}/{os.path.basename(path)}"
+    is_there = label_at(settings, path) == lesson.label and settings.has_date_folders
+    folder = "/".join(label_folders(settings, below, with_dates=True)) if is_there else lesson.label
+    target = f"{settings.train}/{folder}/{os.path.basename(path)}"
     transfer = own or Transfer(path, target, signature, document.digest, keep_source=True)
     # The copy must keep out whom any guard did. A new label's folders follow the strictest.
-    like = (*guards, *[strictest(paths, guards)] * (lesson.label.count("/") + 1))
+    like = (*guards, *[strictest(paths, guards)] * (folder.count("/") + 1))
     return Teach(entry, transfer._replace(target=target, merge=True, like=like))
 
 

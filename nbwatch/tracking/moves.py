@@ -12,11 +12,11 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from nbwatch.filing.journal import unfinished
-from nbwatch.filing.layout import is_in_train, label_at
 from nbwatch.fs.identity import Signature
 from nbwatch.fs.mounts import is_local, is_within
 from nbwatch.fs.paths import Paths
 from nbwatch.model.fingerprint import Fingerprint
+from nbwatch.placing.layout import is_in_train, label_at, split
 from nbwatch.store.records import Document, Lesson, State
 from nbwatch.store.store import Store
 from nbwatch.tracking.tidying import conclude, time_of_move, went_with_folder
@@ -126,7 +126,7 @@ class Tracker:
                     continue  # it was a lesson's copy, on its way to another label
                 if new.label and (enters_train or not old.label):  # that is always a decision
                     conclude(self._store, old, new, is_tidying=False)
-                elif new.label == old.label:
+                elif new.label in (old.label, self._label_now(old)):
                     self._ledger.update(old, new._replace(state=self._state_at(new)))
                 elif went_with_folder(old, new, route[0] in gone, routes[route]):
                     tidied += conclude(self._store, old, new, is_tidying=True)
@@ -206,14 +206,19 @@ class Tracker:
     def _at(self, paths: Paths, move: Move) -> Document:
         """A document that lies beside the labels for a while keeps its own."""
         path = self._settings.path(move.place)
-        is_beside = os.path.dirname(path) in (self._settings.sorted, self._settings.train)
+        label, (tree, _) = label_at(self._settings, path), split(self._settings, path)
+        is_beside = not label and tree in (self._settings.sorted, self._settings.train)
         return move.old._replace(
             place=move.place,
-            label=move.old.label if is_beside else label_at(self._settings, path),
+            label=move.old.label if is_beside else label,
             digest=move.digest,
             signature=move.signature,
             folder_inode=paths.inode(os.path.dirname(path)),
         )
+
+    def _label_now(self, document: Document) -> str | None:
+        """Of the place where it was, which differs from its own if `label_depth` has changed."""
+        return label_at(self._settings, self._settings.path(document.place)) or None
 
     def _state_at(self, document: Document) -> State:
         """Of a document that has turned up under the label that it had."""

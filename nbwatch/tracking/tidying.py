@@ -3,9 +3,9 @@
 import os
 from collections.abc import Sequence
 
-from nbwatch.filing.layout import is_in_train
 from nbwatch.filing.output import timestamp
 from nbwatch.fs.identity import Signature
+from nbwatch.placing.layout import is_in_train
 from nbwatch.store.records import Document, Entry, Event, Lesson, State
 from nbwatch.store.store import Store
 

@@ -8,11 +8,11 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from nbwatch.errors import describe
-from nbwatch.filing.layout import label_below
 from nbwatch.fs.identity import ChangedError
 from nbwatch.fs.mounts import is_within
 from nbwatch.fs.paths import Paths
 from nbwatch.model.classifier import calibrate
+from nbwatch.placing.layout import label_below
 from nbwatch.reading import ocr, passwords
 from nbwatch.reading.analysis import Recipe
 from nbwatch.reading.files import Failure, Reading
@@ -44,6 +44,7 @@ class Step(NamedTuple):
 class Learner:
     def __init__(self, store: Store, guesses: Guesses, log: Log) -> None:
         self.files_read = 0
+        self.passwords = ""
         self.errors: dict[str, str] = {}  # an example that cannot be read keeps its counts
         self.unread: set[str] = set()
         self._store, self._settings, self._examples = store, store.settings, store.examples
@@ -111,8 +112,8 @@ class Learner:
 
     def forget_outdated(self) -> list[str]:
         """Returns the examples to read again, now that tesseract or the passwords have changed."""
-        version = passwords.version(self._settings.password_file)
-        paths = self._examples.tried_with_other_passwords(version)
+        self.passwords = passwords.version(self._settings.password_file)
+        paths = self._examples.tried_with_other_passwords(self.passwords)
         if lacking := self._examples.lacking_ocr():
             with suppress(OSError):
                 before, self._ocr_data = self._ocr_data, ocr.installed_languages()
@@ -216,4 +217,4 @@ def _as_content(reading: Reading) -> Content:
     analysis = reading.analysis
     document = b"" if analysis.gap else analysis.document
     lacked_ocr, version = analysis.lacked_ocr, analysis.text.passwords
-    return Content(reading.digest, analysis.gap, lacked_ocr, version, document)
+    return Content(reading.digest, analysis.gap, lacked_ocr, version, str(analysis.dates), document)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 
 from nbwatch.errors import describe
-from nbwatch.filing.layout import label_below
 from nbwatch.fs.paths import Paths
+from nbwatch.placing.layout import label_below
 from nbwatch.store.examples import Stored
 from nbwatch.store.store import Store
 from nbwatch.watching.scan import Found, compare

@@ -82,8 +82,8 @@ async def _classify(
         judge = (await to_thread.run_sync(Model, store, pools)).judge
         async for attempts in gathered(read, _FILES_AT_ONCE):
             readings = [attempt for attempt in attempts if isinstance(attempt, Reading)]
-            decided = await to_thread.run_sync(judge.decide, readings)
-            decisions |= zip((reading.path for reading in readings), decided, strict=True)
+            decided = await to_thread.run_sync(list, judge.decide_with_scores(readings))
+            decisions |= {r.path: d for r, (d, _) in zip(readings, decided, strict=True)}
             for file, error in (attempt for attempt in attempts if isinstance(attempt, Failure)):
                 decisions[file] = Decision("", 0, "unreadable", describe(error))
             progress(examples_read + len(decisions), len(files) - len(decisions))

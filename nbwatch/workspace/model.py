@@ -16,6 +16,7 @@ from nbwatch.flows.reading import Attempt, Reader
 from nbwatch.flows.streams import flow, run_to_end
 from nbwatch.fs.identity import Signature, digest
 from nbwatch.model import classic
+from nbwatch.placing.placer import Wish
 from nbwatch.reading.analysis import analyse_text
 from nbwatch.reading.files import Failure, Job, Reading
 from nbwatch.reading.limits import MAX_CHARACTERS
@@ -50,6 +51,7 @@ class Result:
     scores: Mapping[str, float] = field(default_factory=dict)
     log_joint: Mapping[str, float] | None = None
     closest: tuple[CloseExample, ...] = ()
+    date: str | None = None
 
 
 class Model:
@@ -108,11 +110,17 @@ class Model:
     def results(self, readings: list[Reading], closest: int = 0) -> list[Result]:
         """Decisions, with the model's scores for every label and so many `closest` examples."""
         settings, store = self.judge.settings, self.judge.examples
-        with self.judge.classifier() as classifier:
+        with self.judge.classifier() as classifier, self.judge.placer() as placer:
             labels, results = classifier.counts.labels, []
-            decided = self.judge.decide_with_scores(readings)
-            for reading, (decision, scores) in zip(readings, decided, strict=True):
-                result, documents = Result(*decision[:4]), [reading.analysis.document]
+            decided = list(self.judge.decide_with_scores(readings))
+            dated = placer.place(
+                [Wish(r, d.label, "") for r, (d, _) in zip(readings, decided, strict=True)]
+            )
+            for reading, (decision, scores), (day, *_) in zip(
+                readings, decided, dated, strict=True
+            ):
+                result = Result(*decision[:4], date=day or None)
+                documents = [reading.analysis.document]
                 if scores is not None:
                     result = replace(result, scores=dict(zip(labels, scores.tolist(), strict=True)))
                 if scores is not None and classifier.kind == "classic":
@@ -128,11 +136,10 @@ class Model:
         return results
 
 
-def open_model(
-    store: Store, pools: Pools, progress: Callable[[int, int], None], *, low_memory: bool
-) -> Model:
+def learn(
+    store: Store, pools: Pools, progress: Callable[[int, int], None] = lambda *_: None
+) -> None:
     run_to_end(catch_up, store, pools, open_log(store.settings.log_format, "error"), progress)
-    return Model(store, pools, low_memory=low_memory)
 
 
 async def catch_up(

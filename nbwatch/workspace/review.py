@@ -1,15 +1,22 @@
 """What a person can say about filed documents: undo and confirm."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from itertools import count, islice
 from typing import NamedTuple
 
+from nbwatch.dates.folders import date_folders
 from nbwatch.errors import NbwatchError, SettingsError, describe
-from nbwatch.filing.actions import Action, PutBack, Refile
+from nbwatch.filing.actions import PutBack, Refile
 from nbwatch.filing.bookkeeping import Outcome
-from nbwatch.filing.journal import abandoned, by_journal, carry_out
-from nbwatch.filing.layout import (
+from nbwatch.filing.decision import target_of
+from nbwatch.filing.journal import carry_out_all
+from nbwatch.filing.output import timestamp
+from nbwatch.filing.transfer import Transfer
+from nbwatch.fs.links import real_path
+from nbwatch.fs.paths import Paths
+from nbwatch.placing.layout import (
     as_label,
     is_in_train,
     label_at,
@@ -17,16 +24,15 @@ from nbwatch.filing.layout import (
     name_at,
     spelled_as_found,
 )
-from nbwatch.filing.output import timestamp
-from nbwatch.filing.transfer import Transfer, mirrored
-from nbwatch.fs.links import real_path
-from nbwatch.fs.paths import Paths
+from nbwatch.placing.placement import Placement
+from nbwatch.settings.schema import Settings
 from nbwatch.settings.values import is_label
 from nbwatch.store.records import Document, Entry, Lesson, State
 from nbwatch.store.store import Store
 from nbwatch.tracking.lessons import has_examples, teach_due
 
 _PAGE = 1000
+_WEAK_CONFIDENCE = 2 / 3
 
 
 class Confirmed(NamedTuple):
@@ -82,12 +88,6 @@ def latest(store: Store, number: int) -> list[Document]:
         return list(islice(there, number))
 
 
-def move(store: Store, actions: Sequence[Action]) -> list[Outcome]:
-    """Carry out a command's actions, after whatever an earlier process left half done."""
-    groups = {name: list[Action]() for name in abandoned(store)} | by_journal(actions)
-    return [outcome for name, group in groups.items() for outcome in carry_out(store, name, group)]
-
-
 def undo(store: Store, documents: Sequence[Document]) -> list[Outcome]:
     """Put documents back where they arrived, to be left there, and withdraw their lessons."""
     actions = []
@@ -102,19 +102,56 @@ def undo(store: Store, documents: Sequence[Document]) -> list[Outcome]:
                 timestamp(), "undone", document.file, document.label, document=document.id
             )
             actions.append(PutBack(entry, transfer))
-    outcomes = move(store, actions)
+    outcomes = carry_out_all(store, actions)
     if problems := teach_due(store, {document.id for document in documents}).problems:
         raise NbwatchError(f"put back, but still an example for now: {problems[0]}")
     return outcomes
 
 
-def confirm(store: Store, documents: Sequence[Document], label: str) -> list[Confirmed]:
-    """Make documents examples: of `label`, of their folder's label, or else of the guess."""
-    settings, ledger, label = store.settings, store.ledger, as_label(label)
-    if label and not (is_label(label) and label_below(settings, f"{label}/file") == label):
+def check_label(settings: Settings, label: str) -> None:
+    if not is_label(label):
+        raise SettingsError(f'"{label}" cannot be a label: no folder in it may be hidden or empty')
+    if (told := label_below(settings, f"{label}/file")) != label:
+        is_dated = settings.has_date_folders and any(date_folders((*label.split("/"),)))
+        why = "a date is no part of one" if is_dated else f"label_depth is {settings.label_depth}"
         raise SettingsError(
-            f'"{label}" cannot be a label when label_depth is {settings.label_depth}'
+            f'"{label}" cannot be a label, since {why}' + f'; try "{told}"' * bool(told)
         )
+
+
+def twin_of(store: Store, label: str) -> str:
+    """Returns a new label as its folders are already spelled in another letter case, or ""."""
+    settings, known = store.settings, [other.split("/") for other in store.examples.labels()]
+    spelled: list[str] = []
+    for depth, name in enumerate(label.split("/")):
+        names = {other[depth] for other in known if other[:depth] == spelled and other[depth:]}
+        folder = "/".join([settings.train, *spelled])
+        with suppress(OSError), store.paths() as paths, paths.entries(folder) as entries:
+            names.update(as_label(entry.name) for entry in entries if entry.is_dir())
+        twins = sorted(other for other in names if other.casefold() == name.casefold())
+        spelled.append(name if name in twins or not twins else twins[0])
+    return "" if "/".join(spelled) == label else "/".join(spelled)
+
+
+def weak_guesses(store: Store, documents: Sequence[Document]) -> list[Entry]:
+    """The rows of those in unsure/ whose best guess is not twice as likely as all else."""
+    stories = store.ledger.stories(d.id for d in documents if d.guess and not d.label)
+    rows = ([entry for entry in story if entry.has_row] for story in stories.values())
+    return [row for some in rows for row in some[-1:] if (row.confidence or 0) < _WEAK_CONFIDENCE]
+
+
+def must_move(document: Document, label: str) -> bool:
+    return not document.label or label not in ("", document.label)
+
+
+def confirm(
+    store: Store, documents: Sequence[Document], label: str, placements: Mapping[int, Placement]
+) -> list[Confirmed]:
+    """Make documents examples: of `label`, of their folder's label, or else of the guess.
+
+    One that must move for that goes to its placement, if it has one.
+    """
+    settings, ledger = store.settings, store.ledger
     for document in documents:
         if not (label or document.label or document.guess):
             raise NbwatchError(f"{document.place} has no label to confirm; give one with --label")
@@ -127,11 +164,15 @@ def confirm(store: Store, documents: Sequence[Document], label: str) -> list[Con
         }
         new = {
             name
-            for name in labels
+            for name in labels.difference(
+                store.examples.labels() if settings.has_date_folders else ()
+            )
             if not paths.is_folder(spelled_as_found(paths, f"{settings.train}/{name}"))
         }
-        actions = [a for d in documents if (a := _decide(store, paths, d, label))]
-    errors = [describe(outcome.error) for outcome in move(store, actions) if outcome.error]
+        actions = [
+            a for d in documents if (a := _decide(store, paths, d, label, placements.get(d.id)))
+        ]
+    errors = [describe(outcome.error) for outcome in carry_out_all(store, actions) if outcome.error]
     errors += teach_due(store, {document.id for document in documents}).problems
     if errors:
         raise NbwatchError(errors[0])
@@ -140,15 +181,19 @@ def confirm(store: Store, documents: Sequence[Document], label: str) -> list[Con
     return [Confirmed(d, e, e.label in new) for d in documents if (e := entries.get(d.id))]
 
 
-def _decide(store: Store, paths: Paths, document: Document, label: str) -> Refile | None:
+def _decide(
+    store: Store, paths: Paths, document: Document, label: str, placement: Placement | None
+) -> Refile | None:
     """Returns the move that the lesson takes. If it takes none, the lesson is made due."""
     settings, ledger = store.settings, store.ledger
-    if not document.label or label not in ("", document.label):
+    if must_move(document, label):
         path, label = settings.path(document.place), label or document.guess
         name = name_at(settings, path)
-        transfer = _transfer(store, paths, document, f"{settings.sorted}/{label}/{name}")
+        placement = placement or Placement("", label, os.path.basename(name))
+        target, like = target_of(settings, placement, path, name)
         entry = Entry(timestamp(), "moved", document.file, label, document=document.id)
-        return Refile(entry, transfer._replace(like=mirrored(path, name)))
+        entry = entry._replace(reason=placement.note, date=placement.date)
+        return Refile(entry, _transfer(store, paths, document, target)._replace(like=like))
     _, _, signature, digest, *_ = _transfer(store, paths, document, "")
     with ledger.writing():
         lesson = ledger.lesson(document.id)

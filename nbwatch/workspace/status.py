@@ -3,16 +3,17 @@
 import errno
 import os
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, suppress
 from itertools import islice
 from typing import Any
 
 from nbwatch.errors import describe
-from nbwatch.filing.layout import label_below
 from nbwatch.filing.restore import GUESSES_UNKNOWN
 from nbwatch.fs.links import HANDLE, RefusedLinkError
+from nbwatch.fs.mounts import is_within
 from nbwatch.fs.paths import Paths
+from nbwatch.placing.layout import label_below, label_folders, split
 from nbwatch.settings.schema import Settings
 from nbwatch.store import examples, ledger
 from nbwatch.store.counts import StoredCounts
@@ -51,6 +52,7 @@ def gather_status(settings: Settings) -> dict[str, Any]:
         "recent": [],
         "outcomes": {},
         "unreadable": {},
+        "duplicates": {},
         "tidied": 0,
         "left_in_inbox": 0,
     }
@@ -67,6 +69,7 @@ def gather_status(settings: Settings) -> dict[str, Any]:
         has_ledger = store and store.folder.identity_of(ledger.FILE)
         if store and has_ledger:
             status |= _of_ledger(store, paths)
+            problems += _of_old_folders(store, paths, status["labels"]) if status["labels"] else ()
             problems = [*filter(None, [store.ledger.fact(GUESSES_UNKNOWN)]), *problems]
         waiting = {} if report else backlog(store if has_ledger else None, settings)
         unsure = linked_scanner(settings, settings.unsure).scan(paths)
@@ -130,16 +133,40 @@ def _of_model(store: Store) -> dict[str, Any]:
         }
 
 
+def _of_old_folders(store: Store, paths: Paths, labels: Collection[str]) -> Iterator[str]:
+    """Folders in sorted/ whose label has been renamed or removed in the training tree."""
+    settings = store.settings
+    known = {*labels, *(rule.label for rule in settings.rule)}
+    for label, place in store.ledger.places_by_label().items():
+        path = settings.path(place)
+        if is_within(path, settings.train) or any(is_within(label, other) for other in known):
+            continue
+        folders = label_folders(settings, split(settings, path)[1])
+        with suppress(OSError):
+            is_unlearned = paths.is_folder("/".join([settings.train, *folders]))
+            if paths.exists(path) and not is_unlearned:
+                yield (
+                    f"{settings.place('/'.join([settings.sorted, *folders]))} has no label in "
+                    f"{settings.place(settings.train)} any more; if that was renamed, rename this "
+                    "too, or try `nbwatch retry --all`"
+                )
+
+
 def _of_ledger(store: Store, paths: Paths) -> dict[str, Any]:
-    settings, entries, unreadable = store.settings, store.ledger.history(_COUNTED_ROWS), {}
-    for entry in (entry for entry in entries if entry.status == "unreadable"):
+    settings, entries = store.settings, store.ledger.history(_COUNTED_ROWS)
+    unreadable, duplicates = {}, {}
+    for entry in (entry for entry in entries if entry.status == "unreadable" or entry.copy_of):
         with suppress(OSError):
             if paths.exists(settings.path(entry.destination or f"{settings.inbox}/{entry.file}")):
-                unreadable[entry.destination or entry.file] = entry.reason
+                if entry.status == "unreadable":
+                    unreadable[entry.destination or entry.file] = entry.reason
+                if entry.copy_of:
+                    duplicates[entry.destination or entry.file] = entry.copy_of
     return {
         "recent": [entry._asdict() for entry in entries[-_RECENT_ENTRIES:]],
         "outcomes": dict(Counter(entry.status for entry in entries if entry.status)),
         "unreadable": unreadable,
+        "duplicates": duplicates,
         "tidied": store.ledger.count_in(State.TIDIED),
         "left_in_inbox": store.ledger.count_left_behind(),
     }

@@ -13,6 +13,7 @@ from nbwatch.filing.bookkeeping import Outcome
 from nbwatch.filing.restore import GUESSES_UNKNOWN, restore_if_lost
 from nbwatch.fs.access import make_folder
 from nbwatch.fs.paths import Paths
+from nbwatch.placing.layout import as_label
 from nbwatch.reading.analysis import Recipe
 from nbwatch.reading.files import Failure, Job, Reading
 from nbwatch.reading.pools import Pools
@@ -20,6 +21,8 @@ from nbwatch.settings.load import scratch_settings
 from nbwatch.settings.schema import Settings
 from nbwatch.store.records import Document, Entry, State
 from nbwatch.store.store import Store
+from nbwatch.watching.litter import litter_filter
+from nbwatch.watching.scan import Scanner
 from nbwatch.workspace import review
 
 if TYPE_CHECKING:
@@ -90,12 +93,20 @@ class Workspace:
 
     def model(self, progress: Progress = lambda *_: None, *, few_files: bool = False) -> "Model":
         """It answers as a fresh build would. For a few files, it leaves the counts on disk."""
+        self.learn(progress)
+
+        from nbwatch.workspace.model import Model
+
+        return Model(self.store, self.pools, low_memory=few_files)
+
+    def learn(self, progress: Progress = lambda *_: None) -> None:
+        """Bring the stored model up to date with the tree, or wait for the daemon to."""
         store = self.store
         self.pools.warm_up(Recipe.of(self.settings))  # a worker starts up while numpy loads
 
-        from nbwatch.workspace.model import open_model
+        from nbwatch.workspace.model import learn
 
-        return open_model(store, self.pools, progress, low_memory=few_files)
+        learn(store, self.pools, progress)
 
     def read(self, files: Sequence[str], *, keep_text: bool = False) -> list["Attempt"]:
         """Any files, by their absolute paths. It makes no state where there is none."""
@@ -162,18 +173,49 @@ class Workspace:
     def unsure(self) -> list[Document]:
         return list(self.store.ledger.documents_under(self.settings.place(self.settings.unsure)))
 
+    def twin_of(self, label: str) -> str:
+        return review.twin_of(self.store, as_label(label))
+
+    def weak_guesses(self, documents: Sequence[Document]) -> list[Entry]:
+        return review.weak_guesses(self.store, documents)
+
+    def files_in(self, folder: str) -> list[str]:
+        """Those at any depth, less the litter, by their paths below the folder."""
+        scanner = Scanner(os.path.realpath(folder), litter_filter(self.settings.ignore), True)
+        with Paths() as paths:
+            return [found.path for found in scanner.scan(paths) if found.signature or found.error]
+
     # Doing.
 
     def undo(self, documents: Sequence[Document]) -> list[Outcome]:
         return review.undo(self.store, documents)
 
     def confirm(self, documents: Sequence[Document], label: str = "") -> list[review.Confirmed]:
-        return review.confirm(self.store, documents, label)
+        if label := as_label(label):
+            review.check_label(self.settings, label)
+        placements = {}
+        if self.settings.destination and (
+            moving := [d for d in documents if review.must_move(d, label)]
+        ):
+            from nbwatch.workspace.sorting import placements_of
 
-    def retry(self, progress: Progress = lambda *_: None) -> list[Outcome]:
+            placements = placements_of(self.store, self.pools, moving, label)
+        return review.confirm(self.store, documents, label, placements)
+
+    def retry(
+        self,
+        progress: Progress = lambda *_: None,
+        *,
+        everything: bool = False,
+        dry_run: bool = False,
+    ) -> list[Outcome]:
+        """Those in unsure/ and, with `everything`, all that nobody has confirmed."""
+        from nbwatch.filing.retry import unconfirmed
         from nbwatch.workspace.sorting import retry
 
-        return retry(self.store, self.model(progress), self.unsure())
+        model = self.model(progress)
+        documents = unconfirmed(self.store) if everything else self.unsure()
+        return retry(self.store, model, documents, dry_run=dry_run)
 
     def dismiss_mounts(self) -> list[str]:
         """Stop waiting for the mounts that are gone, and return them."""

@@ -204,7 +204,9 @@ async def test_the_same_content_under_two_labels_is_reported_and_left_to_the_mod
     await space.once()
     assert space.status()["conflicts"] == [["bills/twin.txt", "medical/twin.txt"]]
     assert space.logged("same_content_under_two_labels")
-    assert [(entry["label"], entry["reason"]) for entry in space.history()] == [("bills", "")]
+    assert [(entry["label"], entry["reason"]) for entry in space.history()] == [
+        ("bills", "a duplicate of train/bills/twin.txt")
+    ]
 
 
 async def test_state_is_private(space):

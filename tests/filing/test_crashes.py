@@ -10,12 +10,12 @@ import pytest
 
 from nbwatch.filing import journal, output, transfer
 from nbwatch.filing.decision import Decision
+from nbwatch.filing.journal import carry_out_all
 from nbwatch.fs import linux, paths
 from nbwatch.fs.paths import Paths
 from nbwatch.reading.analysis import Analysis
 from nbwatch.reading.files import Reading
 from nbwatch.store.store import Store
-from nbwatch.workspace.review import move
 from tests.support import files_in, put
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
@@ -26,12 +26,12 @@ DELIVERY = {module.__file__ for module in (journal, output, transfer)}
 def deliver(settings):
     """What the daemon does at each start: recover, then file what is still there."""
     with Store(settings) as store:
-        move(store, [])
+        carry_out_all(store, [])
         with store.paths() as walk:
             if signature := walk.signature(source := f"{settings.inbox}/a.txt"):
                 reading = Reading("a.txt", signature, walk.digest(source), Analysis())
                 decision = Decision("bills", 1.0, "sure")
-                move(store, [decision.for_arrival(settings, reading, output.timestamp())])
+                carry_out_all(store, [decision.for_arrival(settings, reading, output.timestamp())])
         output.write_queued_rows(store)
 
 

@@ -45,7 +45,7 @@ class Extraction:
     def __init__(self, ocr: Ocr, password_file: str = "") -> None:
         self.ocr_pages_left = MAX_OCR_PAGES
         self.logo_pixels = 0  # for the bytes in hand
-        self.password_version = ""
+        self.password_version = self.sent = ""
         self._ocr, self._password_file = ocr, password_file
         self._depth = self._unpacked_bytes = 0
         self._names: list[str] = []  # of the part in hand, and of those around it
@@ -62,7 +62,7 @@ class Extraction:
             raise next(iter(causes), error) from None
         unread = self._unread or (self._unread_pictures if is_slight(whole) else [])
         reason = str(unread[0]) if unread else ""
-        return Text(whole, tuple(self._members), reason, self.password_version)
+        return Text(whole, tuple(self._members), self.sent, reason, self.password_version)
 
     def text(self, data: bytes) -> str:
         with _failures_named():

@@ -8,6 +8,7 @@ from email import message_from_bytes
 from email.errors import CloseBoundaryNotFoundDefect, HeaderParseError
 from email.header import decode_header
 from email.message import Message
+from email.utils import parsedate_to_datetime
 from quopri import decodestring
 from typing import cast
 
@@ -38,6 +39,10 @@ def read(data: bytes, extraction: Extraction) -> Iterator[str]:
             raise UnreadableError("password", _LOCKED)
         if any(isinstance(defect, CloseBoundaryNotFoundDefect) for defect in mail.defects):
             _refuse_if_cut([*mail.walk()][-1])
+        with suppress(ValueError, OverflowError):
+            extraction.sent = extraction.sent or str(
+                parsedate_to_datetime(_header(mail, "Date")).date()
+            )
         yield from _text(mail, extraction)
 
 

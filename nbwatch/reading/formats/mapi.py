@@ -1,7 +1,9 @@
 """A message as Outlook holds it, in MSG and in winmail.dat. The numbers are from [MS-OXPROPS]."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 
 from compressed_rtf import decompress
 
@@ -13,11 +15,13 @@ from nbwatch.reading.unreadable import UnreadableError
 
 SUBJECT, BODY, ATTACHED, SHORT_NAME, CODE_PAGE = 0x0037, 0x1000, 0x3701, 0x3704, 0x3FFD
 WHOLE, OBJECT, NARROW, UNICODE, BINARY = 0x0003, 0x000D, 0x001E, 0x001F, 0x0102
-FIXED_KINDS = (WHOLE,)
+TIME = 0x0040
+FIXED_KINDS = (WHOLE, TIME)
 
 _SENDER_NAME, _SENDER_ADDRESS, _SENDER_SMTP_ADDRESS = 0x0C1A, 0x0C1F, 0x5D01
 _CLASS, _RTF_BODY, _HTML_BODY, _INTERNET_CODE_PAGE = 0x001A, 0x1009, 0x1013, 0x3FDE
 _LONG_NAME, _MEDIA_TYPE, _CONTENT_ID = 0x3707, 0x370E, 0x3712
+_SENT, _TICKS_START = 0x0039, datetime(1601, 1, 1)
 _NEVER_NARROW = ("utf-8", "iso-2022-jp")  # a mail may travel in these, but is not stored in them
 
 
@@ -45,6 +49,10 @@ class Item:
 def text(message: Item, extraction: Extraction) -> Iterator[str]:
     travelled_in = message.charset(_INTERNET_CODE_PAGE)
     label = message.charset(CODE_PAGE) or (None if travelled_in in _NEVER_NARROW else travelled_in)
+    if ticks := int.from_bytes(message.properties.get((_SENT, TIME), b""), "little"):
+        with suppress(OverflowError):
+            sent = _TICKS_START + timedelta(microseconds=ticks // 10)
+            extraction.sent = extraction.sent or str(sent.date())
     address = message.string(_SENDER_SMTP_ADDRESS, label) or message.string(_SENDER_ADDRESS, label)
     yield f"{message.string(_SENDER_NAME, label)} {address if '@' in address else ''}"
     yield message.string(SUBJECT, label)

@@ -6,6 +6,7 @@ A label is in Unicode's composed form, whichever form its folders are spelled in
 from contextlib import suppress
 from unicodedata import normalize
 
+from nbwatch.dates.folders import date_folders
 from nbwatch.fs.paths import Paths
 from nbwatch.settings.schema import Settings
 
@@ -16,7 +17,25 @@ def as_label(name: str) -> str:
 
 def label_below(settings: Settings, below_tree: str) -> str:
     """The label that a file's folders give it; empty for a file that lies beside the labels."""
-    return as_label("/".join(below_tree.split("/", settings.label_depth)[:-1]))
+    folders, depth = below_tree.split("/")[:-1], settings.label_depth
+    if settings.has_date_folders:
+        folders = [
+            f for f, dates in zip(folders, date_folders((*folders,)), strict=True) if not dates
+        ]
+    return as_label("/".join(folders if depth == "auto" else folders[:depth]))
+
+
+def label_folders(settings: Settings, below_tree: str, *, with_dates: bool = False) -> list[str]:
+    """A file's folders as far as the last of its label and, if asked, the dates below that."""
+    folders, label = below_tree.split("/")[:-1], label_below(settings, below_tree)
+    starts = [folders[:end] for end in range(len(folders) + 1)]
+    is_date = [False, *(date_folders((*folders,)) if settings.has_date_folders else ())]
+    end = next(
+        n for n, s in enumerate(starts) if label_below(settings, "/".join([*s, ""])) == label
+    )
+    while with_dates and any(is_date[end + 1 : end + 2]):
+        end += 1
+    return folders[:end]
 
 
 def split(settings: Settings, path: str) -> tuple[str, str]:
@@ -35,9 +54,11 @@ def label_at(settings: Settings, path: str) -> str:
 
 
 def name_at(settings: Settings, path: str) -> str:
-    """A document's path below its label's folder, or below unsure/."""
-    label = label_at(settings, path)
-    return split(settings, path)[1].split("/", label.count("/") + bool(label))[-1]
+    """A document's path below the folders of its label and date, or below unsure/."""
+    tree, rest = split(settings, path)
+    is_labelled = tree in (settings.sorted, settings.train)
+    folders = label_folders(settings, rest, with_dates=True) if is_labelled else []
+    return rest.split("/", len(folders))[-1]
 
 
 def is_in_train(settings: Settings, place: str) -> bool:

@@ -1,0 +1,1 @@
+"""Dates in texts, folders and names: reading them, choosing among them, and writing them alike."""
