@@ -15,3 +15,7 @@ def describe(error: OSError) -> str:
     cause = error.strerror or str(error)
     named = isinstance(error.filename, str | bytes)
     return f"{os.fsdecode(error.filename)}: {cause}" if named else cause
+
+
+def explain(error: Exception) -> str:
+    return describe(error) if isinstance(error, OSError) else str(error)

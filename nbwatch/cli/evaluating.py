@@ -77,13 +77,8 @@ def _say_confusion(assessment: "Assessment") -> None:
         say_table([("", "", *range(1, len(labels) + 1)), *rows], "><" + ">" * len(labels), 2)
         return
     _heading("Largest mistakes in the confusion matrix; --html and --json give all of it")
-    mistakes = [
-        (count, truth, "taken for", guess)
-        for truth, row in zip(labels, matrix, strict=True)
-        for guess, count in zip(labels, row, strict=True)
-        if count and guess != truth
-    ]
-    say_table(sorted(mistakes, reverse=True)[:_SHOWN], ">", indent=2)
+    mistakes = tables.mistakes(assessment)[:_SHOWN]
+    say_table(((n, truth, "taken for", guess) for n, truth, guess in mistakes), ">", indent=2)
 
 
 def _heading(title: str) -> None:

@@ -10,9 +10,18 @@ from typing import Any
 import click
 
 from nbwatch import __version__
-from nbwatch.cli import adopting, classifying, evaluating, reviewing, running, setting_up, status
+from nbwatch.cli import (
+    adopting,
+    browsing,
+    classifying,
+    evaluating,
+    reviewing,
+    running,
+    setting_up,
+    status,
+)
 from nbwatch.cli.terminal import complain
-from nbwatch.errors import NbwatchError, SettingsError, describe
+from nbwatch.errors import NbwatchError, SettingsError, explain
 
 
 class _Commands(click.Group):
@@ -25,7 +34,7 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise
         except (NbwatchError, OSError) as error:
-            complain(describe(error) if isinstance(error, OSError) else str(error))
+            complain(explain(error))
             ctx.exit(2 if isinstance(error, SettingsError) else 1)
 
 
@@ -36,8 +45,10 @@ class _Commands(click.Group):
         adopting.adopt,
         setting_up.init,
         running.run,
+        browsing.review,
         status.status,
         reviewing.history,
+        browsing.export,
         reviewing.undo,
         reviewing.confirm,
         reviewing.retry,

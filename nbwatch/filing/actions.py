@@ -20,10 +20,11 @@ class FileArrival(NamedTuple):
     transfer: Transfer
     inbox_inode: str = ""
     fingerprint: str = ""
+    is_lesson: bool = False  # a person has decided
 
 
 class Refile(NamedTuple):
-    """A filed document to a label: by `retry`, or because a person has named one."""
+    """A filed document to a label: by `retry`, or because a person has named one; or to unsure/."""
 
     entry: Entry
     transfer: Transfer

@@ -52,7 +52,7 @@ def write_up(
         was_put_back = isinstance(action, Refile) and is_within(transfer.source, settings.inbox)
         if was_put_back and outcome.source is not Source.STAYS:
             ledger.forget_left([transfer.source.removeprefix(f"{settings.inbox}/")])
-        if not isinstance(action, FileArrival) and entry.document:
+        if entry.document and (not isinstance(action, FileArrival) or action.is_lesson):
             _update_lesson(ledger, outcome, entry.document)
     ledger.record([outcome.action.entry for outcome in done])
     ledger.file(documents)
@@ -80,12 +80,12 @@ def _as_document(
 ) -> Document:
     entry, transfer = action.entry, action.transfer
     assert entry.document
+    before = ledger.document(entry.document) if entry.event == "undone" else None
+    guess = before.guess if before else entry.label
     if isinstance(action, PutBack):
-        before = ledger.document(entry.document)
-        state, guess, fingerprint = State.RETURNED, before.guess if before else entry.label, ""
+        state, fingerprint = State.RETURNED, ""
     else:
-        state = State.FILED if arrived else State.MISSING
-        guess, fingerprint = entry.label, action.fingerprint
+        state, fingerprint = State.FILED if arrived else State.MISSING, action.fingerprint
     return Document(
         entry.document,
         entry.file,
@@ -122,9 +122,9 @@ def _update_lesson(ledger: Ledger, outcome: Outcome, document: int) -> None:
     action, entry = outcome.action, outcome.action.entry
     lesson = ledger.lesson(document)
     match action:
-        case Refile() if entry.event == "moved":
+        case FileArrival() | Refile() if entry.event in ("sorted", "moved"):
             ledger.set_lesson(Lesson(document, entry.label, "confirmed", lesson and lesson.copy))
-        case PutBack() if lesson:
+        case PutBack() | Refile() if lesson and entry.event == "undone":
             ledger.set_lesson(lesson._replace(label="", due="withdrawn"))
         case Teach() | Withdraw():
             is_own = isinstance(action, Teach) and not action.transfer.merge

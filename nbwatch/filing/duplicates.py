@@ -29,7 +29,7 @@ class Duplicates:
         reason = "; ".join(filter(None, [entry.reason, f"a duplicate of {first}"]))
         entry = entry._replace(reason=reason, copy_of=first)
         is_set_aside = self._settings.duplicates == "unsure" and entry.status == "sure"
-        if not (is_set_aside and isinstance(action, FileArrival)):
+        if not (is_set_aside and isinstance(action, FileArrival)) or action.is_lesson:
             return action._replace(entry=entry)
         transfer = transfer._replace(
             target=transfer.target and f"{self._settings.unsure}/{entry.file}",

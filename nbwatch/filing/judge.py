@@ -33,7 +33,11 @@ _DOUBTS = {
 }
 
 
-class TooFewLabelsError(NbwatchError):
+class NoModelError(NbwatchError):
+    """The stored model cannot judge anything just now."""
+
+
+class TooFewLabelsError(NoModelError):
     def __init__(self, train: str) -> None:
         super().__init__(
             f"fewer than two labels have readable examples in {train}; "
@@ -41,7 +45,7 @@ class TooFewLabelsError(NbwatchError):
         )
 
 
-class OtherPipelineError(NbwatchError):
+class OtherPipelineError(NoModelError):
     def __init__(self) -> None:
         super().__init__(
             "the stored model was counted with another language, ocr_languages or version of "

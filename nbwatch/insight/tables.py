@@ -1,5 +1,6 @@
 """An assessment's tables, with a heading row first: the same for the terminal and the page."""
 
+from collections import Counter
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -53,6 +54,24 @@ def misfiled_table(assessment: "Assessment") -> Table:
     return [
         ("example", "looks like", "confidence"),
         *((m.file, m.looks_like, share(m.confidence)) for m in assessment.misfiled()),
+    ]
+
+
+def misfiled_lines(assessment: "Assessment") -> list[str]:
+    return [f"{each.file} looks like {each.looks_like}" for each in assessment.misfiled()]
+
+
+def mistakes(assessment: "Assessment") -> list[tuple[int, str, str]]:
+    """How many examples of one label were taken for another, the most first."""
+    outcomes = assessment.outcomes
+    pairs = zip(outcomes.truths, (verdict.label for verdict in outcomes.verdicts), strict=True)
+    counts = Counter((truth, guess) for truth, guess in pairs if guess and guess != truth)
+    return sorted(((count, *pair) for pair, count in counts.items()), reverse=True)
+
+
+def confusion_lines(assessment: "Assessment") -> list[str]:
+    return [
+        f"{n} of {truth} taken for {guess}" for n, truth, guess in mistakes(assessment) if n > 1
     ]
 
 

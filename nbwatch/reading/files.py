@@ -80,7 +80,7 @@ def read_quickly(files: list[str], job: Job) -> list[Reading | Failure | str]:
     with job.open_paths() as paths:
         for path in files:
             try:
-                data, signature, digest = _load(paths, path, job)
+                data, signature, digest = load_file(paths, path, job)
                 analysis = _without_work(data, digest, cache, job)
                 analysis = analysis or analyse(data or b"", job.recipe, False)
                 results.append(Reading(path, signature, digest, _trimmed(analysis, job)))
@@ -96,7 +96,7 @@ def read_patiently(
 ) -> Reading:
     """Raises `OSError` where `read_quickly` gives a `Failure`. `known` spares the analysis."""
     with job.open_paths() as paths:
-        data, signature, digest = _load(paths, path, job)
+        data, signature, digest = load_file(paths, path, job)
     cache = job.open_cache()
     with cache.reserved(digest) if cache else nullcontext():
         analysis = known or _without_work(data, digest, cache, job)
@@ -111,7 +111,8 @@ def _cache_at(state: str, identity: Identity, languages: tuple[str, ...]) -> Ocr
     return OcrCache(PrivateFolder.at(state, identity), languages)
 
 
-def _load(paths: Paths, path: str, job: Job) -> tuple[bytes | None, Signature, str]:
+def load_file(paths: Paths, path: str, job: Job) -> tuple[bytes | None, Signature, str]:
+    """Returns its bytes, unless it is too large, with its signature and digest."""
     if job.files == "named":
         descriptor = os.open(job.prefix + path, os.O_RDONLY | os.O_NONBLOCK)
     else:

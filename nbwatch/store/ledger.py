@@ -71,12 +71,7 @@ class Ledger(Database):
         conditions = ["time >= ?", *(f"fold({column}) = fold(?)" for column in equal)]
         parameters: list[object] = [since, *equal.values()]
         if name:
-            # Calling `fold` is slow, and SQLite's own `lower` will do for ASCII.
-            folded = "iif(length({0}) = length(CAST({0} AS TEXT)), lower({0}), fold({0}))"
-            conditions.append(
-                f"(instr({folded.format('file')}, fold(?))"
-                f" OR instr({folded.format('destination')}, fold(?)))"
-            )
+            conditions.append(_contains("file", "destination"))
             parameters += [name, name]
         query = f"SELECT * FROM history WHERE {' AND '.join(conditions)} ORDER BY id DESC LIMIT ?"
         with self.reading() as sql:
@@ -180,6 +175,32 @@ class Ledger(Database):
 
     def latest_documents(self, skip: int, count: int) -> list[Document]:
         return list(self._documents(f"{_PRESENT} ORDER BY turn DESC LIMIT ?, ?", skip, count))
+
+    def all_documents(self) -> list[Document]:
+        return list(self._documents("state != ? ORDER BY id", State.MISSING.value))
+
+    def filed_documents(
+        self, skip: int, count: int, label: str, name: str, day: str
+    ) -> list[Document]:
+        """The latest first. `day` is the start of its date or, if it has none, of its arrival."""
+        conditions = [f"+{_PRESENT}", "label != X''"]
+        parameters: list[object] = []
+        for wanted, condition in (
+            (label, "label = ?"),
+            (name, _contains("file", "place")),
+            (
+                day,
+                """EXISTS (SELECT 1 FROM history WHERE document = +documents.id
+                AND instr(iif(date = X'' AND status != X'', time, date), ?) = 1)""",
+            ),
+        ):
+            if wanted:
+                conditions.append(condition)
+                parameters += [wanted] * condition.count("?")
+        condition = f"{' AND '.join(conditions)} ORDER BY turn DESC LIMIT ?, ?"
+        with self.reading() as sql:
+            sql.create_function("fold", 1, _fold, deterministic=True)
+            return list(self._documents(condition, *parameters, skip, count))
 
     def latest_named(self, file: str) -> list[Document]:
         return list(self._documents(f"file = ? AND {_PRESENT} ORDER BY turn DESC LIMIT 1", file))
@@ -293,6 +314,12 @@ def _as_row(document: Document) -> tuple[object, ...]:
 
 def _encoded(values: Iterable[object]) -> list[object]:
     return [v.encode("utf-8", "surrogateescape") if type(v) is str else v for v in values]
+
+
+def _contains(*columns: str) -> str:
+    """Calling `fold` is slow, and SQLite's own `lower` will do for ASCII."""
+    folded = "iif(length({0}) = length(CAST({0} AS TEXT)), lower({0}), fold({0}))"
+    return f"({' OR '.join(f'instr({folded.format(column)}, fold(?))' for column in columns)})"
 
 
 def _fold(name: bytes) -> str:

@@ -48,6 +48,8 @@ _FORMAT_2 = """
 
     CREATE INDEX documents_by_state ON documents (state, turn);
 
+    CREATE INDEX documents_by_turn ON documents (turn);
+
     CREATE TABLE lessons (document INTEGER PRIMARY KEY, label, due, place, digest, signature);
 
     INSERT INTO lessons SELECT

@@ -5,6 +5,8 @@ from typing import Literal, NamedTuple
 
 from nbwatch.fs.identity import Signature
 
+BY_A_PERSON = "filed by a person"  # the reason in the row of an arrival that nobody else judged
+
 Event = Literal["sorted", "retried", "undone", "moved", "corrected", "confirmed", "withdrawn"]
 
 

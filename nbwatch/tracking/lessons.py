@@ -25,16 +25,29 @@ from nbwatch.watching.scan import linked_scanner
 
 NO_TREE = "corrections wait for the training tree"
 
+_TAUGHT_TREE = "taught tree"
+
 
 class Taught(NamedTuple):
     entries: list[Entry]
     problems: list[str]  # for lessons that stay due
 
 
-def has_examples(store: Store, paths: Paths) -> bool:
+def _has_examples(store: Store, paths: Paths) -> bool:
     """One lesson in an unmounted tree would make it look like a tree of one example."""
     found = linked_scanner(store.settings, store.settings.train).scan(paths)
     return any(file.signature and label_below(store.settings, file.path) for file in found)
+
+
+def may_teach(store: Store, paths: Paths) -> bool:
+    """An empty tree will do if it is the first, or the very folder that was taught before."""
+    inode = paths.inode(store.settings.train)
+    if inode and inode == store.ledger.fact(_TAUGHT_TREE):
+        return True
+    may = _has_examples(store, paths) or bool(inode and not store.examples.count())
+    if may:
+        store.ledger.set_fact(_TAUGHT_TREE, inode)
+    return may
 
 
 def teach_due(store: Store, only: Collection[int] | None = None) -> Taught:
@@ -50,7 +63,7 @@ def teach_due(store: Store, only: Collection[int] | None = None) -> Taught:
             and (document := store.ledger.document(lesson.document))
             and document.state not in (State.MISSING, State.MOVED)
         ]
-        if due and not has_examples(store, journal.paths):
+        if due and not may_teach(store, journal.paths):
             return Taught([], [NO_TREE])
         actions = []
         for lesson, document in due:

@@ -4,8 +4,8 @@ watchfiles would follow every link, so it is given each folder by name instead. 
 change, a new watch is started before the old one is stopped. A tree that it cannot watch is polled.
 """
 
+import asyncio
 import os
-import threading
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -56,7 +56,7 @@ class Watcher:
         self._polled: dict[Tree, str] = {}  # the others, and why
         self._touched: dict[Tree, Hints] = {}  # by events, since the folders were last updated
         self._unchecked = dict.fromkeys(trees, 0)  # events in all, since each was scanned whole
-        self._stop = threading.Event()
+        self._stop = asyncio.Event()
         self._news = anyio.Event()
         self._failure: Exception | None = None
 
@@ -162,7 +162,7 @@ class Watcher:
 
     async def _watch_anew(self, watches: TaskGroup) -> None:
         """If the watch limit does not allow all trees, the largest are polled."""
-        old, self._stop, self._failure = self._stop, threading.Event(), None
+        old, self._stop, self._failure = self._stop, asyncio.Event(), None
         try:
             while self._folders:
                 places: Places = {}
@@ -180,7 +180,7 @@ class Watcher:
 
     async def _watch(
         self,
-        stop: threading.Event,
+        stop: asyncio.Event,
         places: Places,
         task_status: TaskStatus[None],
     ) -> None:
@@ -241,7 +241,7 @@ class Watcher:
         return roots, mount_table()
 
 
-async def _stop_soon(stop: threading.Event) -> None:
+async def _stop_soon(stop: asyncio.Event) -> None:
     """Let a watch hand over the events that came before its successor was armed."""
     try:
         await anyio.sleep(_OVERLAP_SECONDS)

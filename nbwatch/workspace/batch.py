@@ -74,12 +74,14 @@ async def _classify(
     async with flow() as stages:
         read: Input[Attempt] = stages.stage(Reader(pools, job).read, stages.stage(queue_files))
         await to_thread.run_sync(import_module, "nbwatch.workspace.model")
+        from nbwatch.filing.judge import Judge
         from nbwatch.service.logs import open_log
-        from nbwatch.workspace.model import Model, catch_up
+        from nbwatch.workspace.model import catch_up
 
         await catch_up(store, pools, log := open_log(level="warning"), learning)
         nearly_learned.set()
-        judge = (await to_thread.run_sync(Model, store, pools)).judge
+        judge = Judge(store, low_memory=store.settings.low_memory)
+        await to_thread.run_sync(judge.calibrate_if_stale)
         async for attempts in gathered(read, _FILES_AT_ONCE):
             readings = [attempt for attempt in attempts if isinstance(attempt, Reading)]
             decided = await to_thread.run_sync(list, judge.decide_with_scores(readings))

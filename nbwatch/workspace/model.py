@@ -1,7 +1,7 @@
 """A workspace's model, brought up to date, for classifying text or files."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from typing import Self
@@ -11,6 +11,7 @@ import anyio
 from nbwatch.filing.decision import Status
 from nbwatch.filing.judge import Judge
 from nbwatch.flows.context import Context
+from nbwatch.flows.corrections import Corrections
 from nbwatch.flows.examples import Examples
 from nbwatch.flows.reading import Attempt, Reader
 from nbwatch.flows.streams import flow, run_to_end
@@ -58,9 +59,7 @@ class Model:
     """A trained model. Close it, or use it in a `with` block, to end its worker processes."""
 
     def __init__(self, store: Store, pools: Pools, *, low_memory: bool = False) -> None:
-        """Fails now, rather than later, if there are too few labels."""
         self.judge = Judge(store, low_memory=low_memory or store.settings.low_memory)
-        self.judge.calibrate_if_stale()
         self.pools = pools
         self.resources = ExitStack()
         self._job = Job.of(store.settings, store.folder, "named")
@@ -137,20 +136,42 @@ class Model:
 
 
 def learn(
-    store: Store, pools: Pools, progress: Callable[[int, int], None] = lambda *_: None
+    store: Store,
+    pools: Pools,
+    progress: Callable[[int, int], None] = lambda *_: None,
+    only: Sequence[str] | None = None,
 ) -> None:
-    run_to_end(catch_up, store, pools, open_log(store.settings.log_format, "error"), progress)
+    """The whole tree, or `only` what is at some places."""
+    run_to_end(catch_up, store, pools, open_log(store.settings.log_format, "error"), progress, only)
+
+
+def catch_up_with_moves(store: Store) -> None:
+    """Follow what people have moved, and teach that, as a daemon would."""
+
+    async def correct() -> None:
+        log = open_log(store.settings.log_format, "error")
+        await Corrections(Context(store, log, is_live=False)).run()
+
+    run_to_end(correct)
 
 
 async def catch_up(
-    store: Store, pools: Pools, log: Log, progress: Callable[[int, int], None]
+    store: Store,
+    pools: Pools,
+    log: Log,
+    progress: Callable[[int, int], None],
+    only: Sequence[str] | None = None,
 ) -> None:
     """Return once the stored model is that of the tree, by our own work or by the daemon's."""
     while True:
         with store.folder.lock("model", wait=False) as is_ours:
             try:
                 if is_ours:
-                    return await _learn(Context(store, log, is_live=False), pools, progress)
+                    context = Context(store, log, is_live=False)
+                    if only and store.examples.has_two_labels():
+                        context.train.take()
+                        context.look_at_examples(only)
+                    return await _learn(context, pools, progress)
             except DamagedError as error:
                 if error.path == store.ledger.path:
                     raise

@@ -29,7 +29,7 @@ from nbwatch.settings.schema import Settings
 from nbwatch.settings.values import is_label
 from nbwatch.store.records import Document, Entry, Lesson, State
 from nbwatch.store.store import Store
-from nbwatch.tracking.lessons import has_examples, teach_due
+from nbwatch.tracking.lessons import may_teach, teach_due
 
 _PAGE = 1000
 _WEAK_CONFIDENCE = 2 / 3
@@ -157,7 +157,7 @@ def confirm(
             raise NbwatchError(f"{document.place} has no label to confirm; give one with --label")
     first_entry = ledger.last_entry_id()
     with store.paths() as paths:
-        if not has_examples(store, paths):
+        if not may_teach(store, paths):
             raise NbwatchError(f"the training tree {settings.train} is empty; is it mounted?")
         labels = {
             label or name for document in documents for name in (document.label, document.guess)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from nbwatch.filing.actions import Refile
+from nbwatch.filing.actions import Action, Refile
 from nbwatch.filing.bookkeeping import Outcome
 from nbwatch.filing.decision import name_to_file_by
 from nbwatch.filing.journal import carry_out_all, rehearse
@@ -68,10 +68,12 @@ def retry(
     return list(map(Outcome, rehearse(store, actions))) if dry_run else refile(store, actions)
 
 
-def refile(store: Store, actions: Sequence[Refile]) -> list[Outcome]:
+def refile(store: Store, actions: Sequence[Action]) -> list[Outcome]:
+    """Carry them out, with their rows and the command for each."""
     outcomes = carry_out_all(store, actions)
     write_queued_rows(store)
-    run_to_end(_run_on_result, store)
+    if store.settings.on_result:
+        run_to_end(_run_on_result, store)
     return outcomes
 
 

@@ -4,7 +4,7 @@ Whatever needs numpy or an event loop is imported on first use, which keeps the 
 """
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -15,7 +15,7 @@ from nbwatch.fs.access import make_folder
 from nbwatch.fs.paths import Paths
 from nbwatch.placing.layout import as_label
 from nbwatch.reading.analysis import Recipe
-from nbwatch.reading.files import Failure, Job, Reading
+from nbwatch.reading.files import Failure, Files, Job, Reading
 from nbwatch.reading.pools import Pools
 from nbwatch.settings.load import scratch_settings
 from nbwatch.settings.schema import Settings
@@ -24,6 +24,7 @@ from nbwatch.store.store import Store
 from nbwatch.watching.litter import litter_filter
 from nbwatch.watching.scan import Scanner
 from nbwatch.workspace import review
+from nbwatch.workspace.export import Row, rows
 
 if TYPE_CHECKING:
     from nbwatch.flows.reading import Attempt
@@ -97,7 +98,9 @@ class Workspace:
 
         from nbwatch.workspace.model import Model
 
-        return Model(self.store, self.pools, low_memory=few_files)
+        model = Model(self.store, self.pools, low_memory=few_files)
+        model.judge.calibrate_if_stale()  # which fails now if there are too few labels
+        return model
 
     def learn(self, progress: Progress = lambda *_: None) -> None:
         """Bring the stored model up to date with the tree, or wait for the daemon to."""
@@ -108,13 +111,15 @@ class Workspace:
 
         learn(store, self.pools, progress)
 
-    def read(self, files: Sequence[str], *, keep_text: bool = False) -> list["Attempt"]:
+    def read(
+        self, files: Sequence[str], *, keep_text: bool = False, kind: Files = "named"
+    ) -> list["Attempt"]:
         """Any files, by their absolute paths. It makes no state where there is none."""
         from nbwatch.flows.reading import Reader
         from nbwatch.flows.streams import run_to_end
 
         has_state = os.path.exists(f"{self.settings.state}/ocr")
-        job = Job.of(self.settings, self.store.folder if has_state else None, "named")
+        job = Job.of(self.settings, self.store.folder if has_state else None, kind)
         return run_to_end(
             Reader(self.pools, job.keeping_text() if keep_text else job).read_all, files
         )
@@ -172,6 +177,9 @@ class Workspace:
 
     def unsure(self) -> list[Document]:
         return list(self.store.ledger.documents_under(self.settings.place(self.settings.unsure)))
+
+    def export(self) -> Iterator[Row]:
+        return rows(self.store)
 
     def twin_of(self, label: str) -> str:
         return review.twin_of(self.store, as_label(label))

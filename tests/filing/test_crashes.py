@@ -13,6 +13,7 @@ from nbwatch.filing.decision import Decision
 from nbwatch.filing.journal import carry_out_all
 from nbwatch.fs import linux, paths
 from nbwatch.fs.paths import Paths
+from nbwatch.placing.placement import Placement
 from nbwatch.reading.analysis import Analysis
 from nbwatch.reading.files import Reading
 from nbwatch.store.store import Store
@@ -30,7 +31,7 @@ def deliver(settings):
         with store.paths() as walk:
             if signature := walk.signature(source := f"{settings.inbox}/a.txt"):
                 reading = Reading("a.txt", signature, walk.digest(source), Analysis())
-                decision = Decision("bills", 1.0, "sure")
+                decision = Decision("bills", 1.0, "sure", placement=Placement("", "bills", "a.txt"))
                 carry_out_all(store, [decision.for_arrival(settings, reading, output.timestamp())])
         output.write_queued_rows(store)
 

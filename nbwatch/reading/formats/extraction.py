@@ -65,7 +65,7 @@ class Extraction:
         return Text(whole, tuple(self._members), self.sent, reason, self.password_version)
 
     def text(self, data: bytes) -> str:
-        with _failures_named():
+        with failures_named():
             name = identify(data)
             text = decode(data) if name == "plain" else self._parse(name, data)
         text = text[:MAX_CHARACTERS]
@@ -109,7 +109,7 @@ class Extraction:
         """A failure within is noted as that part's, and the reading goes on after it."""
         self._names.append(name)
         try:
-            with _failures_named():
+            with failures_named():
                 yield
         except _TooDeepError:
             raise
@@ -185,7 +185,7 @@ def joined(pieces: Iterable[str]) -> str:
 
 
 @contextmanager
-def _failures_named() -> Iterator[None]:
+def failures_named() -> Iterator[None]:
     try:
         yield
     except (UnreadableError, ToolError, OcrDeferredError, KeyboardInterrupt, SystemExit):

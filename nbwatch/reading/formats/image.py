@@ -23,12 +23,12 @@ PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY  # an editor's hi
 
 
 def read(data: bytes, extraction: Extraction) -> Iterator[str]:
-    image = _open(data)
+    image = opened(data)
     if image.width * image.height < extraction.logo_pixels:
         raise NoContentError
     if image.format == "PNG" and b"IEND\xaeB`\x82" not in data:
         raise UnreadableError("damaged", "the image is cut short")
-    for index in range(min(_page_count(image), max(1, extraction.ocr_pages_left))):
+    for index in range(min(page_count(image), max(1, extraction.ocr_pages_left))):
         if index:
             image.seek(index)
         if image.width * image.height > MAX_PIXELS:
@@ -45,7 +45,7 @@ def recognise(page: Image.Image, extraction: Extraction) -> str:
     return extraction.recognise(output.getvalue())
 
 
-def _open(data: bytes) -> Image.Image:
+def opened(data: bytes) -> Image.Image:
     if data[4:8] != b"ftyp" or b"avif" in data[8:32]:
         return Image.open(BytesIO(data), formats=_FORMATS)
     from pillow_heif import register_heif_opener
@@ -54,7 +54,7 @@ def _open(data: bytes) -> Image.Image:
     return Image.open(BytesIO(data), formats=["HEIF", "AVIF"])
 
 
-def _page_count(image: Image.Image) -> int:
+def page_count(image: Image.Image) -> int:
     if image.format != "TIFF":  # other frames are animation or previews
         return 1
     with warnings.catch_warnings():  # Pillow only warns when the list of pages breaks off
@@ -62,11 +62,15 @@ def _page_count(image: Image.Image) -> int:
         return getattr(image, "n_frames", 1)
 
 
+def as_8_bits(image: Image.Image) -> Image.Image:
+    return image.convert("I").point(lambda value: value / 256).convert("L")
+
+
 def _grey(image: Image.Image) -> Image.Image:
     across_dpi, down_dpi = image.info.get("dpi", (1, 1))
     stretch = 2 if across_dpi > 1.5 * down_dpi > 0 else 1  # a fax has half as many rows
     if image.mode.startswith("I"):
-        page = image.convert("I").point(lambda value: value / 256).convert("L")
+        page = as_8_bits(image)
     elif image.has_transparency_data:
         page = Image.new("L", image.size, "white")
         page.paste(shades := image.convert("RGBA"), mask=shades)

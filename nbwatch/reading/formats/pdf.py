@@ -23,7 +23,7 @@ _LINE_END_HYPHEN = re.compile(r"[\x02\ufffe]")
 
 
 def read(data: bytes, extraction: Extraction) -> Iterator[str]:
-    with closing(_open(data, extraction)) as document:
+    with closing(opened(data, extraction)) as document:
         files = embedded.files(document)
         if files and embedded.is_portfolio(document):  # its page is only a cover
             yield from extraction.members(files)
@@ -36,6 +36,11 @@ def read(data: bytes, extraction: Extraction) -> Iterator[str]:
                 with extraction.part(name):
                     text = extraction.attachment(load())
                 yield text
+
+
+def is_only_a_cover(document: PdfDocument) -> bool:
+    is_portfolio = document.count_attachments() and embedded.is_portfolio(document)
+    return bool(is_portfolio or document.get_formtype() == raw.FORMTYPE_XFA_FULL)
 
 
 def _pages(
@@ -57,7 +62,7 @@ def _pages(
         yield text + PART_BREAK
 
 
-def _open(data: bytes, extraction: Extraction) -> PdfDocument:
+def opened(data: bytes, extraction: Extraction) -> PdfDocument:
     # PDFium would repair half a file. Junk may follow the last end mark, but no more objects.
     end = data.rfind(b"%%EOF")
     if (end < 0 or _OBJECT.search(data, end)) and not _UNMARKED_END.search(data[-64:]):

@@ -1,0 +1,1 @@
+"""The review page: routes, templates, one script and one style sheet, over a `Desk`."""
