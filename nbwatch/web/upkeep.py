@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 _LIST_SECONDS = 1.5
 _WHOLE_TREE_SECONDS = 15
-_LESSON_SECONDS = 0.12  # the next document waits no longer for the last one's lesson
+_LESSON_SECONDS = 0.08  # the next document waits no longer for the last one's lesson
 
 
 class Upkeep:
@@ -51,7 +51,8 @@ class Upkeep:
         if done.examples and self._lessons is not None:
             self._lessons += done.examples
         self.is_watched()
-        with anyio.move_on_after(_LESSON_SECONDS if done.examples else 0):
+        is_next_in_line = done.examples and not self.is_learning
+        with anyio.move_on_after(_LESSON_SECONDS if is_next_in_line else 0):
             while not self._desk.knows(done):
                 await anyio.sleep(0.01)
 
