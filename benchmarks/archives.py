@@ -18,8 +18,8 @@ import click
 
 from benchmarks.accuracy import CORPORA, classify
 from benchmarks.harness import peers, print_table, read_table, run, workspace
-from nbwatch.reading import ocr
 from nbwatch.reading.formats.extraction import Extraction
+from nbwatch.reading.scans.pieces import Scans
 
 NAMES = ("nbwatch", "LinearSVC", "paperless-ngx")
 TWO_LABELS = {"office": ("Clients", "Banking"), "household": ("Utilities", "Medical")}
@@ -56,7 +56,7 @@ def rewrite(data, dest, change):
 
 
 def as_text(content):
-    return Extraction(partial(ocr.recognise, languages=["eng"])).read(content).whole
+    return Extraction(Scans(["eng"])).read(content).whole
 
 
 def headline(content):

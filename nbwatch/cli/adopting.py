@@ -83,7 +83,7 @@ def _habit(label: "Label") -> str:
 
 
 def _advice(findings: "Findings", config: str) -> Iterator[tuple[str, Sequence[str]]]:
-    from nbwatch.reading.ocr import ORIENTATION, package_of
+    from nbwatch.reading.scans.tesseract import ORIENTATION, package_of
 
     if findings.dumps:
         yield (

@@ -96,7 +96,7 @@ def explain(location: Location, file: str, words: int) -> None:
 @location_options
 def text(location: Location, file: str) -> None:
     """Print the text that nbwatch reads in FILE, or why there is none."""
-    analysis = location.open().read_text(_as_regular_file(file)).analysis
+    analysis = location.open().read_text(_as_regular_file(file), every_word=True).analysis
     if not analysis.text.whole.strip() or (analysis.problem and analysis.text.unread):
         raise NbwatchError(f"{file} is unreadable: {analysis.problem}")
     for line in analysis.text.whole.splitlines():

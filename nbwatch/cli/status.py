@@ -80,7 +80,9 @@ def _needs(facts: dict[str, Any], unsure: str) -> list[list[str]]:
     groups = [facts["problems"]]
     if facts["unsure"]:
         files = counted(facts["unsure"], "file")
-        groups.append([f"{files} in {unsure}: move each to its label, or try `nbwatch retry`"])
+        groups.append(
+            [f"{files} in {unsure}: `nbwatch review` shows them, or move each to its label"]
+        )
     for name, reasons in (("", facts["unreadable"]), (" example", facts["unreadable_examples"])):
         groups.append([f"unreadable{name}: {file} ({why})" for file, why in reasons.items()])
     groups.append(

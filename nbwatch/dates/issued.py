@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from datetime import date
 from enum import IntEnum, auto
+from itertools import count
 from typing import NamedTuple
 
 from nbwatch.dates.mentions import Mention, mentions
@@ -17,6 +18,7 @@ _LABEL_WORDS = 4
 _PROSE_WORDS = 6
 _LIST_ROWS = 3
 _NEAR_DAYS = 45
+_STALE_DAYS = 400
 
 _MAY_HOLD_A_DATE = re.compile(
     r"\d[\dOolI](?:[\dOolI]{2}|\s?[-./]\s?\w|\W+\d)|\d\d\s*$|\d\W*[^\W\d]+\W*\d\d"
@@ -25,6 +27,8 @@ _WORD = re.compile(r"[^\W\d_]{2,}")
 _FIELD_END = re.compile(r".*(?:\d|\||;|\S  +(?=\w))")  # the greedy start leaves only the last field
 _RANGE = re.compile(r"\W*(?:[-–]|to|au|al?|bis|tot|till?|t/m|ate|until|through|по)\W*")
 _PLACE = re.compile(r"[^\d,:]{2,30},\s*(?:\w{1,3}\.?\s+)?|\W*(?:\w+(?:day|tag),?|le|den|the)\s+")
+_ENDS_A_LABEL = re.compile(r"(?:n[or°º]|number|nummer|id|ref|#)?\W*")
+_WEEKDAY = re.compile(r"(?<=:)\s*\w+,\s*$")
 _TIME = re.compile(r"\b[012]?\d ?: ?[0-5]\d")
 
 
@@ -43,6 +47,14 @@ class _Ranked(NamedTuple):
     rank: Rank
     mention: Mention
 
+    @property
+    def earliest(self) -> date:
+        return min(self.mention.days)
+
+    @property
+    def latest(self) -> date:
+        return max(self.mention.days)
+
 
 def find_dates(text: str, sent: str = "") -> Dates:
     """`sent` is the ISO date of the mail that the text is from, if any."""
@@ -51,8 +63,9 @@ def find_dates(text: str, sent: str = "") -> Dates:
     found = list(_ranked([line.strip() for line in text.splitlines()]))
     everything = [each.mention for each in found]
     certain = {day for mention in everything if len(days := mention.days) == 1 for day in days}
-    certain.update([date.fromisoformat(sent)] if sent else [])
-    best = _likeliest(found, is_mail=bool(sent))
+    day_sent = date.fromisoformat(sent) if sent else None
+    certain.update(filter(None, [day_sent]))
+    best = _likeliest(found, day_sent)
     orders = [_order(mention, everything, certain) for mention in best]
     candidates = [*map(_readings, best, orders), *([(sent,)] if sent else [])]
     is_day_first = best and best[0].mark == "."
@@ -60,40 +73,69 @@ def find_dates(text: str, sent: str = "") -> Dates:
     return Dates(tuple(dict.fromkeys(candidates)), order, "dmy" if is_day_first else "")
 
 
-def _likeliest(found: Sequence[_Ranked], *, is_mail: bool) -> list[Mention]:
+def _likeliest(found: Sequence[_Ranked], sent: date | None) -> list[Mention]:
     """A bare date counts only if there is no other, not even that of a mail's header."""
-    ranked = sorted((each for each in found if each.rank > Rank.BARE), key=lambda e: -e.rank)
-    if ranked or is_mail:
-        return [each.mention for each in ranked[:_MAX_CANDIDATES]]
-    bare = [each.mention for each in found if each.rank is Rank.BARE]
-    return bare[:1] if len({frozenset(mention.days) for mention in bare}) == 1 else []
+    if sent:  # nothing in a mail was issued after it was sent, time zones aside
+        found = [each for each in found if (each.earliest - sent).days <= 1]
+    if not (ranked := [each for each in found if each.rank > Rank.BARE]):
+        bare = [each.mention for each in found if each.rank is Rank.BARE and not sent]
+        return bare[:1] if len({frozenset(mention.days) for mention in bare}) == 1 else []
+    head, newest = ranked[0], max(each.earliest for each in ranked)
+
+    def preference(each: _Ranked) -> tuple[bool, float, int]:
+        rank: float = each.rank
+        if each is head and each.rank is Rank.ALONE:  # a letter's own, above those it speaks of
+            rank = Rank.ISSUED + 1 if each.latest >= _latest_issued(ranked) else Rank.DATE + 0.5
+        is_of_something_older = (newest - each.latest).days > _STALE_DAYS
+        return (
+            not is_of_something_older,
+            rank,
+            each.latest.toordinal() * (rank == Rank.OF_SOMETHING),
+        )
+
+    return [each.mention for each in sorted(ranked, key=preference, reverse=True)[:_MAX_CANDIDATES]]
+
+
+def _latest_issued(ranked: Sequence[_Ranked]) -> date:
+    return max((each.earliest for each in ranked if each.rank is Rank.ISSUED), default=date.min)
 
 
 def _ranked(lines: Sequence[str]) -> Iterator[_Ranked]:
-    dated, count = [], 0
+    dated, total = {}, 0
     for number, line in enumerate(lines):
         if _MAY_HOLD_A_DATE.search(line) and (found := list(mentions(line))):
-            dated.append((number, found))
-            if (count := count + len(found)) > _MAX_MENTIONS:
+            dated[number] = found
+            if (total := total + len(found)) > _MAX_MENTIONS:
                 break
-    rows = {n for n, found in dated if not found[0].start and _WORD.search(lines[n], found[0].end)}
-    for number, found in dated:
+    starts = {n: found[0].end for n, found in dated.items() if not found[0].start}
+    rows = {n for n, end in starts.items() if _WORD.search(lines[n], end)}
+    alone = {n for n, end in starts.items() if end == len(lines[n])}
+    for number, found in dated.items():
         is_row = len(rows) >= _LIST_ROWS and number in rows  # of a list, such as a bank statement
-        ranks = _ranks(lines[number], found, lines[number - 1] if number else "")
+        heading = number - _run_length(alone, number)  # a column of labels, then one of dates
+        ranks = _ranks(lines[number], found, lines[heading] if heading >= 0 else "")
         for rank, mention in zip(ranks, found, strict=True):
-            is_number = (
-                mention.may_be_a_number and rank < Rank.OF_SOMETHING and len(lines[number]) > 8
-            )
-            if not is_number:
+            is_doubtful = rank < Rank.OF_SOMETHING or (rank is Rank.ALONE and number not in alone)
+            if not (mention.may_be_a_number and is_doubtful):
                 yield _Ranked(Rank.NONE if is_row else rank, mention)
+
+
+def _run_length(numbers: set[int], number: int) -> int:
+    """Of the consecutive numbers around this one."""
+    first = next(n for n in count(number, -1) if n - 1 not in numbers)
+    last = next(n for n in count(number) if n + 1 not in numbers)
+    return last - first + 1 if number in numbers else 1
 
 
 def _ranks(line: str, found: Sequence[Mention], above: str) -> list[Rank]:
     ends = [0, *(mention.end for mention in found)]
     starts = [*(mention.start for mention in found), len(line)]
     gaps = [plain(line[end:start]) for end, start in zip(ends, starts, strict=True)]
-    if not any(map(_WORD.search, gaps)) and (by_heading := _by_headings(plain(above), len(found))):
-        return by_heading
+    if not any(map(_WORD.search, gaps)):
+        if by_heading := _by_headings(plain(above), len(found)):
+            return by_heading
+        if len({frozenset(mention.days) for mention in found}) > 1:
+            return [Rank.NONE] * len(found)
     is_range = [False, *(bool(_RANGE.fullmatch(gap)) for gap in gaps[1:-1]), False]
     return [
         Rank.NONE if is_range[n] or is_range[n + 1] else _rank(gaps[n], gaps[n + 1], above)
@@ -121,14 +163,17 @@ def _rank(before: str, after: str, above: str) -> Rank:
 
 def _by_label(label: str) -> Rank | None:
     """Columns run together, so the words that come last decide."""
-    issued = max((cue.end() for cue in cues("issued").finditer(label)), default=0)
-    if cues("other").search(label, issued):
+    issued = [*cues("issued").finditer(label)][-1:]
+    rest = label
+    for last in issued:  # with the word before it, as in "Previous bill date"
+        rest = f"{label[: last.start()].rstrip().rpartition(' ')[2]} x {label[last.end() :]}"
+    if cues("other").search(rest):
         return Rank.NONE
     if issued:
         return Rank.ISSUED
     if not (cue := cues("date").search(label)):
         return None
-    is_by_itself = len(_WORD.findall(label)) == 1 and len(cue[0]) in range(4, 7)
+    is_by_itself = len(_WORD.findall(_WEEKDAY.sub("", label))) == 1 and len(cue[0]) in range(4, 7)
     return Rank.DATE if is_by_itself else Rank.OF_SOMETHING
 
 
@@ -138,10 +183,16 @@ def _by_headings(above: str, count: int) -> list[Rank]:
     if count == 1 and len(words) <= _LABEL_WORDS and not re.search(r"\d", above):
         return [rank] if (rank := _by_label(above)) else []
     labels: list[Rank] = []
-    start = 0
-    for cue in cues("date").finditer(above) if count > 1 else ():
-        labels.append(_by_label(above[start : cue.end()]) or Rank.NONE)
-        start = cue.end()
+    for before, word, after in zip(["", *words], words, [*words[1:], ""], strict=False):
+        if cues("date").match(word):
+            is_qualified = not (_ENDS_A_LABEL.fullmatch(before) or cues("date").match(before))
+            labels.append(_by_label(f"{before * is_qualified} {word}") or Rank.NONE)
+        elif (
+            not cues("date").match(after)
+            and not cues("date").match(before)
+            and (rank := _by_label(word))
+        ):
+            labels.append(rank)
     return labels if len(labels) == count else []
 
 

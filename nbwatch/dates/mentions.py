@@ -25,7 +25,7 @@ _DATE = re.compile(
       | (?P<first>\d\d?) \s?(?P<between>[-./,])\s? (?P<second>\d\d?) \s?[-./,]\s?
         (?:(?P<last>{_YEAR})(?!\d(?!\d:))|(?P<short>\d\d)(?![\d%]|[-.,:/]\d))
       | (?P<packed>{_YEAR}[01]\d[0-3]\d) \b
-      | (?P<day1>\d\d?){_NTH} {_OF} [-./\s]{{0,3}} (?P<name1>{_MONTH}) {_OF} [-./,'\s]{{0,3}}
+      | (?P<day1>\d\d?){_NTH} [»"”]? {_OF} [-./\s]{{0,3}} (?P<name1>{_MONTH}) {_OF} [-./,'\s]{{0,3}}
         (?P<year1>{_YEAR}|\d\d) {_END}
       | \b (?P<name2>{_MONTH}) [-./\s]{{0,2}} (?P<day2>\d\d?){_NTH} [-./,\s]{{1,3}}
         (?P<year2>{_YEAR}) {_END}

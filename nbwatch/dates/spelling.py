@@ -17,7 +17,27 @@ from nbwatch.dates.words import full_year, month_names, month_numbers, plain
 
 _TOKEN = re.compile(r"[0-9]+|[^\W\d_]+|.", re.DOTALL)
 _SEPARATORS = " -_.,"
-_PREFIXES = {"fy": "Y", "ty": "Y", "q": "q", "t": "q"}  # each with the field that it announces
+# Each with the field that it announces.
+_PREFIXES = dict.fromkeys(("fy", "ty"), "Y") | dict.fromkeys(
+    ("q", "t", "quarter", "quartal", "kvartal", "kwartaal", "trimestre", "квартал"), "q"
+)
+_YEAR_WORDS = frozenset(
+    (
+        "year",
+        "jahr",
+        "steuerjahr",
+        "jaar",
+        "ar",
+        "annee",
+        "ano",
+        "anno",
+        "anul",
+        "vuosi",
+        "ev",
+        "год",
+        "г",
+    )
+)
 _PACKED = {6: ("Ym", "ymd"), 8: ("Ymd", "dmY", "mdY")}
 _WIDTHS = {"Y": 4, "y": 2, "m": 2, "d": 2}
 _MAX_TOKENS = 9
@@ -85,8 +105,10 @@ def literal(text: str) -> str:
 def _fields(token: str, before: str) -> Iterator[list[_Field]]:
     """Each way to read one token, as one or more fields."""
     announced = _PREFIXES.get(before)
-    if token in _SEPARATORS or token.lower() in _PREFIXES:
+    if token in _SEPARATORS or token.lower() in _PREFIXES or plain(token) in _YEAR_WORDS:
         yield [_Field("", token)]
+    elif token in ("st", "nd", "rd", "th") and before.isdigit():
+        yield [_Field("", "{nth}")]
     elif not (token.isascii() and token.isdigit()):
         yield from ([field] for field in _month_fields(token))
     elif announced == "q":
@@ -126,7 +148,7 @@ def _month_fields(word: str) -> Iterator[_Field]:
 @cache
 def _month_forms() -> dict[str, list[tuple[str, int, str, int]]]:
     """Names in full or cut to so many letters, with their accents or without."""
-    forms = defaultdict(list)
+    forms = defaultdict(list, sept=[("english", 3, "", 9)])
     for letters, accents, (language, names) in product(
         (0, 3, 4), ("", "plain"), month_names().items()
     ):
@@ -152,7 +174,8 @@ def _as_spelled(fields: list[_Field]) -> Spelled | None:
         and (months or not (year and "d" in values))
     )
     period = Period(year, values.get("q", 0), max(months, default=0), values.get("d", 0))
-    return Spelled("".join(field.spelling for field in fields), period) if is_date else None
+    spelling = "".join(field.spelling for field in fields).replace("{d}{nth}", "{bare_d}{nth}")
+    return Spelled(spelling, period) if is_date else None
 
 
 def _period_of(day: date) -> Period:
@@ -166,6 +189,9 @@ class _Values(dict[str, object]):
         self._month = day.month
         self.update(Y=day.year, y=f"{day:%y}", N=day.year + 1, n=f"{(day.year + 1) % 100:02}")
         self.update(q=_period_of(day).quarter, m=f"{day:%m}", d=f"{day:%d}")
+        self["nth"] = {1: "st", 2: "nd", 3: "rd"}.get(
+            day.day if day.day < 20 else day.day % 10, "th"
+        )
         self.update(bare_m=day.month, bare_d=day.day)
 
     def __missing__(self, key: str) -> str:

@@ -25,8 +25,10 @@ def plain(text: str) -> str:
 
 @cache
 def month_names() -> dict[str, list[str]]:
-    """By language."""
-    return {language: table["months"].split() for language, table in _tables().items()}
+    """By language, and by each of its other complete sets of names."""
+    names = {language: table["months"].split() for language, table in _tables().items()}
+    others = {f"{language}_also": table.get("also", "-") for language, table in _tables().items()}
+    return names | {key: also.split() for key, also in others.items() if not {"-", "_"} & {*also}}
 
 
 @cache

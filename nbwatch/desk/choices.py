@@ -25,6 +25,9 @@ def typed_place(store: Store, offered: Placement, folder: str, name: str) -> tup
     folder, extension = _as_path(store, folder, "a folder"), split_extension(offered.name)[1]
     if not (label := label_below(store.settings, f"{folder}/file")):
         raise SettingsError(f'"{folder}" is only a date; add a folder for the subject')
+    if twin := twin_of(store, label):
+        spelled = dict(zip(label.split("/"), twin.split("/"), strict=True))
+        label, folder = twin, "/".join(spelled.get(part, part) for part in folder.split("/"))
     if "/" in name:
         raise SettingsError("a name cannot hold a /; put folders in the field above it")
     name = _as_path(store, name, "a name")

@@ -12,9 +12,9 @@ from nbwatch.flows.calibrating import calibrate, wants_fit
 from nbwatch.flows.context import Context, Work
 from nbwatch.flows.reading import Attempt, Reader
 from nbwatch.flows.streams import Input, Output, flow, gathered
-from nbwatch.reading import ocr
 from nbwatch.reading.files import Job
 from nbwatch.reading.pools import Pools
+from nbwatch.reading.scans import tesseract
 from nbwatch.store.report import MAX_LISTED
 from nbwatch.tracking.guesses import Guesses
 from nbwatch.training.learner import Learner, Step
@@ -131,9 +131,9 @@ class Examples:
         settings = self._context.settings
         with suppress(OSError):
             work = Work("training", settings.state)
-            installed = await self._context.in_thread(work, ocr.installed_languages)
-            if installed and ocr.ORIENTATION not in installed:
-                package = ocr.package_of(ocr.ORIENTATION)
+            installed = await self._context.in_thread(work, tesseract.installed_languages)
+            if installed and tesseract.ORIENTATION not in installed:
+                package = tesseract.package_of(tesseract.ORIENTATION)
                 problem = f"scans that are not upright cannot be read; install {package}"
                 self._context.log.warning("ocr_incomplete", problem=problem)
         while True:

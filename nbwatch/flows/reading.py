@@ -1,21 +1,19 @@
 """The stage that reads files, in worker processes. Each path that goes in gives one result.
 
 A file starts in the quick pool, in a batch. One that needs OCR, takes long or kills its worker goes
-on alone in the patient pool, so it neither holds up nor harms the others.
+on in the patient pool, so it neither holds up nor harms the others.
 """
 
 import asyncio
 from collections.abc import Iterator, Sequence
-from math import inf
 from typing import TYPE_CHECKING
 
 import anyio
 
+from nbwatch.flows.patience import Patience
 from nbwatch.flows.streams import Input, Output, flow
-from nbwatch.reading.analysis import blame
-from nbwatch.reading.files import Failure, Job, Reading, read_patiently, read_quickly
+from nbwatch.reading.files import Failure, Job, Reading, Unfinished, read_quickly
 from nbwatch.reading.pools import Pools
-from nbwatch.reading.unreadable import ToolError
 from nbwatch.service.workers import WorkerDiedError
 
 if TYPE_CHECKING:
@@ -41,8 +39,7 @@ class Reader:
 
     async def read(self, files: Input[str], output: Output[Attempt]) -> None:
         slots = anyio.Semaphore(self._slots, fast_acquire=True)
-        # These wait as bare paths, without limit, so that a heap of scans never holds up text.
-        for_later, slow = anyio.create_memory_object_stream[str](inf)
+        patience = Patience(self.pools.patient, self.job)
 
         async def send(attempts: list[Attempt]) -> None:
             self.pending -= len(attempts)
@@ -51,30 +48,25 @@ class Reader:
 
         async def read_batch(paths: list[str]) -> None:
             results = await self._read_quickly(paths)
-            for path in (result for result in results if isinstance(result, str)):
-                for_later.send_nowait(path)
+            # These wait without limit, so that a heap of scans never holds up text.
+            for file in (result for result in results if isinstance(result, Unfinished)):
                 self._slow += 1
-            if done := [result for result in results if not isinstance(result, str)]:
+                tasks.start_soon(finish, file)
+            if done := [result for result in results if not isinstance(result, Unfinished)]:
                 await send(done)
             slots.release()
 
-        async def read_slow_ones() -> None:
-            async for path in slow:
-                attempt = await self._read_patiently(path)
-                self._slow -= 1
-                await send([attempt])
+        async def finish(file: Unfinished) -> None:
+            attempt = await patience.finish(file)
+            self._slow -= 1
+            await send([attempt])
 
-        with for_later, slow:
-            async with anyio.create_task_group() as patient:
-                for _ in range(self.pools.patient.size):
-                    patient.start_soon(read_slow_ones)
-                async with anyio.create_task_group() as quick:
-                    async for paths in files:
-                        self.pending += len(paths)
-                        for batch in self._batches(paths):
-                            await slots.acquire()
-                            quick.start_soon(read_batch, batch)
-                for_later.close()
+        async with anyio.create_task_group() as tasks:
+            async for paths in files:
+                self.pending += len(paths)
+                for batch in self._batches(paths):
+                    await slots.acquire()
+                    tasks.start_soon(read_batch, batch)
 
     async def read_all(self, paths: Sequence[str]) -> list[Attempt]:
         """Returns the results in the same order."""
@@ -95,8 +87,7 @@ class Reader:
             yield paths[start : start + size]
             start += size
 
-    async def _read_quickly(self, paths: list[str]) -> Sequence[Attempt | str]:
-        """A file that must be read patiently comes back as its bare path."""
+    async def _read_quickly(self, paths: list[str]) -> Sequence[Attempt | Unfinished]:
         if self._cluster and (
             far := await asyncio.wrap_future(self._cluster.read(paths[0], self.job))
         ):
@@ -107,19 +98,5 @@ class Reader:
             return [Failure(path, error) for path in paths]
         except WorkerDiedError:
             if len(paths) == 1:
-                return paths
+                return [Unfinished(paths[0])]
             return [result for path in paths for result in await self._read_quickly([path])]
-
-    async def _read_patiently(self, path: str) -> Attempt:
-        """If its worker dies of it, a second one only takes the file's signature and digest."""
-        verdict = None
-        try:
-            for _ in range(2):
-                try:
-                    work = self.pools.patient.submit(read_patiently, path, self.job, verdict)
-                    return await asyncio.wrap_future(work)
-                except WorkerDiedError as death:
-                    verdict = blame(death.status)
-            raise ToolError(what="the workers that read it keep dying")
-        except OSError as error:
-            return Failure(path, error)

@@ -17,7 +17,7 @@ _COMPARED_TERMS = 150  # the letterhead and the opening say most about its kind
 _DIMENSIONS = 1024
 _DOCUMENTS_AT_ONCE = 5000  # the work grows with the square of this
 _SHARED_BY = 0.8
-_SHARED_TERMS = 40
+_FEWEST_SHARED, _SHARED_TERMS = 4, 40
 
 Matrix = NDArray[np.float32]
 
@@ -51,7 +51,8 @@ def _groups_among(documents: Sequence[Document]) -> Iterator[Group]:
             shared = np.flatnonzero(within >= _SHARED_BY * len(members))
             telling = shared[np.argsort(holders[shared] / within[shared] ** 2, kind="stable")]
             ranked = [members[n] for n in np.argsort(-typical, kind="stable").tolist()]
-            yield Group(ranked, terms[telling[:_SHARED_TERMS]].tolist())
+            if len(shared) >= _FEWEST_SHARED:  # short notes are alike by a word or two
+                yield Group(ranked, terms[telling[:_SHARED_TERMS]].tolist())
 
 
 def _folded(

@@ -1,7 +1,7 @@
 """A file's name, taken apart: its extension, its words and dates, and whether it says anything."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -44,7 +44,11 @@ def split_extension(name: str) -> tuple[str, str]:
 
 def says_nothing(stem: str) -> bool:
     """As `scan0075`, `IMG_2231` and `Scan Jan 12, 2026` do."""
-    words = (piece.text for piece in pieces(_RANDOM.sub(" ", stem)) if not _is_a_day(piece))
+    return any(map(_has_no_word, {stem, _RANDOM.sub(" ", stem)}))
+
+
+def _has_no_word(stem: str) -> bool:
+    words = (piece.text for piece in pieces(stem) if not _is_a_day(piece))
     text = plain(" ".join(words))
     return not _SHORT_NAME.search(text) and all(
         map(_SAYS_NOTHING.fullmatch, _LETTERS.findall(text))
@@ -66,10 +70,14 @@ def pieces(stem: str) -> tuple[Piece, ...]:
     return tuple(found)
 
 
-def periods_in(path: str) -> Iterator[Period]:
-    """Each reading of each date in a path."""
-    for piece in pieces(split_extension(path)[0].replace("/", " ")):
-        yield from (spelled.period for spelled in piece.dates)
+def months_in(path: str) -> list[Period]:
+    """The readings of those dates in a file's name that leave no doubt about their month."""
+    dated = (piece.dates for piece in pieces(split_extension(path.rpartition("/")[2])[0]))
+    return [
+        dates[0].period
+        for dates in dated
+        if len({period.month for _, period in dates}) == 1 and dates[0].period.month
+    ]
 
 
 def _stands_alone(text: str, period: Period) -> bool:

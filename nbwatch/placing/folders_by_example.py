@@ -5,6 +5,7 @@ from itertools import islice, product
 
 from nbwatch.dates.folders import date_folders
 from nbwatch.dates.spelling import Period, Spelled, literal
+from nbwatch.placing.file_names import months_in
 from nbwatch.placing.kin import Kin
 from nbwatch.placing.votes import Habit, Witness, elect
 
@@ -18,7 +19,18 @@ def folder_habit(label: str, kin: Kin, today: date) -> Habit:
         Witness(_readings(label, each.path), each.days(today), max(each.similarity**2, _MIN_WEIGHT))
         for each in kin
     ]
-    return elect(witnesses) if witnesses else Habit(literal(label))
+    if not witnesses:
+        return Habit(literal(label))
+    # Only a few examples lie at the turn of a year, but each name with a month shows the shift.
+    by_name = [
+        Witness(
+            [("", period) for period in months_in(each.path)[:1]] or [("", Period())],
+            w.days,
+            w.weight,
+        )
+        for each, w in zip(kin, witnesses, strict=True)
+    ]
+    return elect(witnesses, elect(by_name).months_later)
 
 
 def _readings(label: str, path: str) -> list[tuple[str, Period]]:

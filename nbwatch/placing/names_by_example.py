@@ -29,7 +29,7 @@ WordTest = Callable[[str, Sequence[Relative]], Fit]
 _FIRST, _LATER, _UNDATED = "<", ">", ""  # where a name has its date
 _NUMBER_EXAMPLES = 3  # that must share a number: two may be an invoice and its reminder
 _NEAR_MONTHS = (0, -1, 1, -2, 2, -12)
-_PREFIX_LETTERS = 3
+_AFFIX = re.compile(r"[A-Z]{1,3}|[Nn](?:[or]|um)?|kr")  # of a number: INV-12, Nr. 12, 12 EUR
 _BRACKETS = re.compile(r"[()\[\]{}]")
 
 
@@ -57,7 +57,7 @@ def name_by_example(label: str, day: date, kin: Kin, suits: WordTest, today: dat
     while names:  # a manner whose names share no word gives way to the next
         habit = elect([name.witness for name in names])
         alike = [name for name in names if habit.spelling in dict(name.witness.readings)]
-        if shared := _suitable(_shared(alike, names), [name.example for name in alike], suits):
+        if shared := _suitable(_shared(alike, names), alike, suits):
             model = max(alike, key=lambda name: (len(name.words & shared), -len(name.words)))
             if written := _written(model.pieces, shared, habit, day):
                 return written
@@ -106,9 +106,10 @@ def _shared(alike: Sequence[_Name], everyone: Sequence[_Name]) -> set[str]:
     }
 
 
-def _suitable(words: set[str], examples: Sequence[Relative], suits: WordTest) -> set[str]:
+def _suitable(words: set[str], alike: Sequence[_Name], suits: WordTest) -> set[str]:
     """If one word shows that this is another kind of document, only those in its text are left."""
-    fits = {word: suits(word, examples) for word in words}
+    spelled = {plain(piece.text): piece.text for name in alike for piece in name.pieces}
+    fits = {word: suits(spelled[word], [name.example for name in alike]) for word in words}
     if not any(fit is Fit.NO and word not in function_words() for word, fit in fits.items()):
         return words
     return {
@@ -117,20 +118,24 @@ def _suitable(words: set[str], examples: Sequence[Relative], suits: WordTest) ->
 
 
 def _written(model: Sequence[Piece], shared: set[str], habit: Habit, day: date) -> str:
-    """An "of", or a number's prefix, goes if what follows it does."""
-    dated = [piece for piece in model if piece.dates]
-    own = _fullest(dated) if dated else None
+    """A name that has lost its number gets the whole date, or it would be the same all year."""
+    stays = [not piece.dates and plain(piece.text) in shared for piece in model]
+    is_number = [
+        piece.text.isdigit() and not piece.dates and not stays[n] for n, piece in enumerate(model)
+    ]
+    own = _fullest(dated) if (dated := [piece for piece in model if piece.dates]) else None
+    if own and any(is_number) and not own.dates[0].period.month:
+        is_number[model.index(own)], own = True, None
     kept: list[Piece] = []
-    is_next_gone = is_next_number = False
-    for piece in reversed(model):
-        is_prefix = piece.text.isupper() and len(piece.text) <= _PREFIX_LETTERS and is_next_number
-        is_joining = is_next_gone and (is_prefix or plain(piece.text) in function_words())
-        if piece is own:
-            kept.append(piece._replace(text=habit.spelled(day)[1:]))
-        elif not piece.dates and plain(piece.text) in shared and not is_joining:
-            kept.append(piece)
-        is_next_gone = not (kept and (piece is own or kept[-1] is piece))
-        is_next_number = piece.text.isdigit() and piece.before in ("-", "_", ".")
+    is_next_kept = True
+    for n, piece in reversed(list(enumerate(model))):
+        is_joining = not is_next_kept and plain(piece.text) in function_words()
+        is_affix = _AFFIX.fullmatch(piece.text) and (
+            (any(is_number[n + 1 : n + 2]) and _is_bound(piece, model[n + 1]))
+            or (n and is_number[n - 1] and n == len(model) - 1)
+        )
+        if is_next_kept := piece is own or (stays[n] and not (is_joining or is_affix)):
+            kept.append(piece._replace(text=habit.spelled(day)[1:]) if piece is own else piece)
     if not any(_is_telling(piece) for piece in kept):
         return ""
     first, *rest = reversed(kept)
@@ -141,3 +146,8 @@ def _written(model: Sequence[Piece], shared: set[str], habit: Habit, day: date) 
 def _is_telling(piece: Piece) -> bool:
     is_word = len(piece.text) > 1 and piece.text[0].isalpha() and not piece.dates
     return is_word and plain(piece.text) not in function_words()
+
+
+def _is_bound(affix: Piece, number: Piece) -> bool:
+    """`INV-12` is one number, where `IRS 12` has a sender."""
+    return not affix.text.isupper() or " " not in number.before

@@ -79,6 +79,8 @@ class Placer:
             folder = template.fill_folder(destination, label, when)
             stem = template.fill_name(destination, label, day, stem) if day else stem
         else:
+            dates = reading.analysis.dates
+            kin = dating.settled(kin, self._today, dates.order or self._order(dates, kin))
             folder = folder_habit(label, kin, self._today).spelled(when)
             if day and says_nothing(stem):
                 stem = self._name(wish, day, kin)
@@ -87,10 +89,12 @@ class Placer:
         return Placement(placement.date, folder, stem + extension, "" if day else NO_DATE)
 
     def _day(self, dates: Dates, kin: Kin) -> date | None:
-        if len(dates.possible_days(str(self._today))) < 2:
-            return dating.settle(dates, self._today)
-        orders = dating.order_of(kin, self._today), self._settings.date_order, dates.usual_order
-        return dating.settle(dates, self._today, *orders, "" if any(orders) else self._tree_order)
+        is_open = len(dates.possible_days(str(self._today))) > 1
+        return dating.settle(dates, self._today, self._order(dates, kin) if is_open else "")
+
+    def _order(self, dates: Dates, kin: Kin) -> Order:
+        by_kin = dating.order_of(kin, self._today)
+        return by_kin or self._settings.date_order or dates.usual_order or self._tree_order
 
     @cached_property
     def _tree_order(self) -> Order:

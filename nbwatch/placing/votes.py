@@ -29,7 +29,7 @@ class Witness(NamedTuple):
     weight: float
 
 
-def elect(witnesses: Sequence[Witness]) -> Habit:
+def elect(witnesses: Sequence[Witness], likely_shift: int = 0) -> Habit:
     """A tie goes to the reading that comes first. One that fits an example's date counts more."""
     votes: dict[str, float] = defaultdict(float)
     for readings, days, weight in witnesses:
@@ -37,10 +37,10 @@ def elect(witnesses: Sequence[Witness]) -> Habit:
         for spelling in dict.fromkeys(spelling for spelling, _ in readings):
             votes[spelling] += weight * (1.01 if spelling in fitting else 1)
     spelling = max(votes, key=votes.__getitem__)
-    return Habit(spelling, _shift(spelling, witnesses))
+    return Habit(spelling, _shift(spelling, witnesses, likely_shift))
 
 
-def _shift(spelling: str, witnesses: Iterable[Witness]) -> int:
+def _shift(spelling: str, witnesses: Iterable[Witness], likely: int) -> int:
     dated = [
         (period, days, weight)
         for readings, days, weight in witnesses
@@ -51,6 +51,7 @@ def _shift(spelling: str, witnesses: Iterable[Witness]) -> int:
 
     def support(shift: int) -> float:
         fits = (w for period, days, w in dated if any(period.holds(day, shift) for day in days))
-        return round(sum(fits) - (0 if shift in (0, _TAX_YEAR) else handicap), 9)
+        return round(sum(fits) - (0 if shift in (0, _TAX_YEAR, likely) else handicap), 9)
 
-    return 0 if support(0) >= total - handicap else max(_SHIFTS, key=support)
+    usual = max((likely, 0), key=support) if dated else 0
+    return usual if support(usual) >= total - handicap else max(_SHIFTS, key=support)

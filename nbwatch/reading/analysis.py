@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from nbwatch.dates.record import Dates
 from nbwatch.model.document import Document
-from nbwatch.reading import ocr, terms
+from nbwatch.reading import terms
 from nbwatch.reading.limits import MAX_JUDGED_PARTS
+from nbwatch.reading.scans.pieces import Scans
 from nbwatch.reading.text import Text, is_slight
 from nbwatch.reading.unreadable import FROM_OUTSIDE, ToolError, UnreadableError
 
@@ -31,6 +32,7 @@ class Recipe(NamedTuple):
     keep_text: bool = False
     max_parts: int = MAX_JUDGED_PARTS
     password_file: str = ""
+    every_word: bool = False  # of a long scan, where a decision needs only some
 
     @classmethod
     def of(cls, settings: "Settings") -> "Recipe":
@@ -40,6 +42,7 @@ class Recipe(NamedTuple):
             settings.tesseract_languages,
             phrases,
             password_file=settings.password_file,
+            every_word=bool(phrases),
         )
 
     @property
@@ -57,6 +60,7 @@ class Analysis(NamedTuple):
     text: Text = Text()  # its words are kept only if the recipe says so
     used_ocr: bool = False
     lacked_ocr: bool = False
+    may_be_abridged: bool = False  # it depends on `every_word`
     parts: tuple[Document, ...] = ()  # each page or attachment, if it has several
     members: tuple[Document, ...] = ()
     dates: Dates = Dates()
@@ -71,36 +75,28 @@ class Analysis(NamedTuple):
         return self.problem.startswith("damaged:") and not self.text.unread
 
 
-def analyse(data: bytes, recipe: Recipe, patient: bool) -> Analysis:
-    """Call only in a worker: overrunning kills the process. OCR is deferred unless `patient`."""
+def analyse(data: bytes, recipe: Recipe, scans: Scans | None = None, seconds: int = 0) -> Analysis:
+    """Call only in a worker: overrunning kills it. The result is void if `scans` wants more."""
     from nbwatch.reading.formats.extraction import Extraction  # only workers need the parsers
 
-    used_ocr = lacked_ocr = False
-
-    def recognise(image: bytes) -> str:
-        nonlocal used_ocr, lacked_ocr
-        if not patient:
-            raise ocr.OcrDeferredError
-        try:
-            text = ocr.recognise(image, recipe.ocr_languages)
-        except UnreadableError as error:
-            lacked_ocr |= error.reason == "needs-ocr"
-            raise
-        used_ocr = True
-        return text
-
-    extraction = Extraction(recognise, recipe.password_file)
+    scans = scans or Scans(recipe.ocr_languages, every_word=recipe.every_word)
+    extraction = Extraction(scans, recipe.password_file)
     # The timer's signal has no handler, so it kills a parser that hangs in native code too.
-    signal.setitimer(signal.ITIMER_REAL, PATIENT_SECONDS if patient else QUICK_SECONDS)
+    signal.setitimer(signal.ITIMER_REAL, seconds or PATIENT_SECONDS)
     try:
         analysis = analyse_text(extraction.read(data), recipe)
     except UnreadableError as error:
         analysis = Analysis(problem=str(error), text=Text(passwords=extraction.password_version))
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
-    if used_ocr or lacked_ocr:
-        return analysis._replace(used_ocr=used_ocr, lacked_ocr=lacked_ocr)
-    return analysis
+    if not scans.known:
+        return analysis
+    reasons = {
+        result.reason for result in scans.known.values() if isinstance(result, UnreadableError)
+    }
+    return analysis._replace(
+        used_ocr=True, lacked_ocr="needs-ocr" in reasons, may_be_abridged=scans.may_be_abridged
+    )
 
 
 def blame(exit_status: int) -> Analysis:

@@ -7,13 +7,13 @@ import logging
 import threading
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cache
+from functools import cache, partial
 from importlib.util import find_spec
 from typing import Any
 
 from nbwatch.errors import SettingsError
 from nbwatch.reading.analysis import PATIENT_SECONDS, Analysis, Recipe, analyse, blame
-from nbwatch.reading.files import Job, Reading, read_patiently
+from nbwatch.reading.files import Job, Reading, read_by
 from nbwatch.reading.pools import cores
 from nbwatch.service.logs import Log
 from nbwatch.service.workers import WorkerDiedError, Workers
@@ -52,7 +52,7 @@ class Cluster:
     def _read(self, path: str, job: Job) -> Reading | None:
         try:
             self._connect()
-            reading = read_patiently(path, job, None, self._analyse)
+            reading = read_by(partial(self._analyse, recipe=job.recipe), path, job)
         except (_UnavailableError, OSError):
             return None
         is_locked = reading.analysis.text.passwords and job.recipe.password_file
@@ -79,7 +79,7 @@ class Cluster:
             self.problem = ""
             self._log.info("cluster_connected", address=self._address)
 
-    def _analyse(self, data: bytes, recipe: Recipe, _patient: bool) -> Analysis:
+    def _analyse(self, data: bytes, recipe: Recipe) -> Analysis:
         client, recipe = self._client, recipe._replace(password_file="")
         try:
             future = client.submit(_analyse_isolated, data, recipe, recipe.pipeline, pure=False)
@@ -109,7 +109,7 @@ def _analyse_isolated(data: bytes, recipe: Recipe, pipeline: str) -> Analysis:
     if recipe.pipeline != pipeline:
         raise RuntimeError("a worker has another version of nbwatch")
     try:
-        analysis = _workers().submit(analyse, data, recipe, True).result()
+        analysis = _workers().submit(analyse, data, recipe).result()
     except WorkerDiedError as death:
         return blame(death.status)
     if analysis.lacked_ocr:

@@ -2,8 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable
-from contextlib import nullcontext
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -11,16 +10,16 @@ from nbwatch.fs.identity import MAX_BYTES, ChangedError, Identity, Signature, lo
 from nbwatch.fs.paths import Paths, regular
 from nbwatch.fs.private import PrivateFolder
 from nbwatch.reading import passwords
-from nbwatch.reading.analysis import Analysis, Recipe, analyse, analyse_text
-from nbwatch.reading.ocr import OcrDeferredError
-from nbwatch.reading.ocr_cache import OcrCache
+from nbwatch.reading.analysis import QUICK_SECONDS, Analysis, Recipe, analyse, analyse_text
+from nbwatch.reading.scans.cache import OcrCache
+from nbwatch.reading.scans.pieces import Known, Piece, Scans
 from nbwatch.reading.unreadable import UnreadableError
 
 if TYPE_CHECKING:
     from nbwatch.settings.schema import Settings
 
 Files = Literal["arrivals", "examples", "named"]
-Analyser = Callable[[bytes, Recipe, bool], Analysis]
+Loaded = tuple[bytes | None, Signature, str]
 
 _TOO_LARGE = UnreadableError("too-large", f"it is over {MAX_BYTES // 2**20} MB")
 
@@ -44,13 +43,14 @@ class Job(NamedTuple):
         """Paths start at `folder`, if one is given."""
         recipe = Recipe.of(settings)
         if files == "examples":
-            recipe = recipe._replace(phrases=(), max_parts=0)
+            recipe = recipe._replace(phrases=(), max_parts=0, every_word=False)
         return cls(
             recipe, files, (state.path, state.identity) if state else None, folder and f"{folder}/"
         )
 
-    def keeping_text(self) -> "Job":
-        return self._replace(recipe=self.recipe._replace(keep_text=True))
+    def keeping_text(self, *, every_word: bool = False) -> "Job":
+        every_word |= self.recipe.every_word
+        return self._replace(recipe=self.recipe._replace(keep_text=True, every_word=every_word))
 
     def open_paths(self) -> Paths:
         return Paths(self.state and self.state[1])
@@ -73,37 +73,78 @@ class Failure(NamedTuple):
     error: OSError
 
 
-def read_quickly(files: list[str], job: Job) -> list[Reading | Failure | str]:
-    """A file that needs OCR comes back as its bare path."""
-    results: list[Reading | Failure | str] = []
+class Unfinished(NamedTuple):
+    """A file whose reading must go on patiently: it needs these pieces, or else only more time."""
+
+    path: str
+    digest: str = ""
+    wanted: Sequence[Piece] = ()
+
+
+def read_quickly(files: list[str], job: Job) -> list[Reading | Failure | Unfinished]:
+    results: list[Reading | Failure | Unfinished] = []
     cache = job.open_cache()
     with job.open_paths() as paths:
         for path in files:
             try:
-                data, signature, digest = load_file(paths, path, job)
-                analysis = _without_work(data, digest, cache, job)
-                analysis = analysis or analyse(data or b"", job.recipe, False)
-                results.append(Reading(path, signature, digest, _trimmed(analysis, job)))
-            except OcrDeferredError:
-                results.append(path)
+                results.append(
+                    _read(load_file(paths, path, job), path, job, cache, {}, QUICK_SECONDS)
+                )
             except OSError as error:
                 results.append(Failure(path, error))
     return results
 
 
-def read_patiently(
-    path: str, job: Job, known: Analysis | None = None, analyser: Analyser = analyse
-) -> Reading:
-    """Raises `OSError` where `read_quickly` gives a `Failure`. `known` spares the analysis."""
-    with job.open_paths() as paths:
-        data, signature, digest = load_file(paths, path, job)
+def read_patiently(file: Unfinished, job: Job, known: Known) -> Reading | Unfinished:
+    """With what has been recognised so far. Raises `OSError` in place of a `Failure`."""
+    return _read(_load_same(file, job), file.path, job, job.open_cache(), known)
+
+
+def read_piece(file: Unfinished, job: Job, known: Known, piece: Piece) -> Known:
+    recipe = job.recipe
+    scans = Scans(recipe.ocr_languages, known, piece.__eq__, every_word=recipe.every_word)
+    analyse(_load_same(file, job)[0] or b"", recipe, scans)
+    return {piece: scans.known[piece]} if piece in scans.known else {}
+
+
+def read_by(analyser: Callable[[bytes], Analysis], path: str, job: Job) -> Reading:
+    """For an analysis that is made elsewhere, or that is known already."""
+    data, signature, digest = _load_same(Unfinished(path), job)
     cache = job.open_cache()
-    with cache.reserved(digest) if cache else nullcontext():
-        analysis = known or _without_work(data, digest, cache, job)
-        analysis = analysis or analyser(data or b"", job.recipe, True)
-        if cache and analysis.used_ocr and not analysis.lacked_ocr:
-            cache.put(digest, analysis.text, analysis.problem)
+    if not (analysis := _without_work(data, digest, cache, job)):
+        _remember(analysis := analyser(data or b""), digest, cache, job)
     return Reading(path, signature, digest, _trimmed(analysis, job))
+
+
+def read_blamed(path: str, job: Job, verdict: Analysis) -> Reading:
+    return read_by(lambda _: verdict, path, job)
+
+
+def _read(
+    loaded: Loaded, path: str, job: Job, cache: OcrCache | None, known: Known, seconds: int = 0
+) -> Reading | Unfinished:
+    (data, signature, digest), recipe = loaded, job.recipe
+    if not (analysis := _without_work(data, digest, cache, job)):
+        scans = Scans(recipe.ocr_languages, known, lambda _: False, every_word=recipe.every_word)
+        analysis = analyse(data or b"", recipe, scans, seconds)
+        if scans.wanted:
+            return Unfinished(path, digest, scans.wanted)
+        _remember(analysis, digest, cache, job)
+    return Reading(path, signature, digest, _trimmed(analysis, job))
+
+
+def _load_same(file: Unfinished, job: Job) -> Loaded:
+    with job.open_paths() as paths:
+        loaded = load_file(paths, file.path, job)
+    if file.digest not in ("", loaded[2]):
+        raise ChangedError
+    return loaded
+
+
+def _remember(analysis: Analysis, digest: str, cache: OcrCache | None, job: Job) -> None:
+    if cache and analysis.used_ocr and not analysis.lacked_ocr:
+        every_word = job.recipe.every_word if analysis.may_be_abridged else None
+        cache.put(digest, every_word, analysis.text, analysis.problem)
 
 
 @lru_cache(1)
@@ -111,7 +152,7 @@ def _cache_at(state: str, identity: Identity, languages: tuple[str, ...]) -> Ocr
     return OcrCache(PrivateFolder.at(state, identity), languages)
 
 
-def load_file(paths: Paths, path: str, job: Job) -> tuple[bytes | None, Signature, str]:
+def load_file(paths: Paths, path: str, job: Job) -> Loaded:
     """Returns its bytes, unless it is too large, with its signature and digest."""
     if job.files == "named":
         descriptor = os.open(job.prefix + path, os.O_RDONLY | os.O_NONBLOCK)
@@ -135,7 +176,7 @@ def _without_work(
     """The analysis of a file that is too large, or whose text has been recognised before."""
     if data is None:
         return Analysis(problem=str(_TOO_LARGE))
-    if not (cached := cache and cache.get(digest)):
+    if not (cached := cache and cache.get(digest, job.recipe.every_word)):
         return None
     text, problem = cached
     if text.passwords and text.passwords != passwords.version(job.recipe.password_file):

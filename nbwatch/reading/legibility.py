@@ -11,7 +11,8 @@ _SAMPLE_CHARACTERS = 3000
 # word or before a symbol, rules within a word, and nothing but accented letters in a row.
 _CAPITAL = "[À-ÖØ-ÞĂĹΑ-ΩЀ-Я]"
 _WRONGLY_DECODED = re.compile(
-    rf"[\ufffd\x80-\x9f]|[a-zß-ÿа-џ]{_CAPITAL}|{_CAPITAL}[¡-©¬¯-±µ-¸¼-¿†‡‰ƒˆ˜€]"
+    rf"[\ufffd\x80-\x9f]|[a-zß-ÿ]{_CAPITAL}|\b[а-я][А-Я]{{3}}|[РС][ђ-џЂ-Џ‚‘‹›™][РС]"
+    rf"|{_CAPITAL}[¡-©¬¯-±µ-¸¼-¿†‡‰ƒˆ˜€]"
     r"|[^\W\d][─-▓][^\W\d]|[–—][Ѐ-џ][–—]|[À-ÿ]{5}"
 )
 _CHUNK = re.compile(r"\S{1,16}")  # a word, or a few in a script without spaces

@@ -29,7 +29,7 @@ class Pools:
         self.patient.close()
 
     def warm_up(self, recipe: Recipe) -> None:
-        self.quick.submit(analyse, b"warming up", recipe, False)
+        self.quick.submit(analyse, b"warming up", recipe)
 
     def rest(self, keep_warm_for: Recipe | None) -> None:
         """Give back the memory of past work, but keep one small worker ready if asked."""

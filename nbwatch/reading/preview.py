@@ -10,10 +10,10 @@ from io import BytesIO
 from typing import TYPE_CHECKING, NamedTuple
 
 from nbwatch.reading.files import Job, Reading, load_file, read_quickly
-from nbwatch.reading.formats.extraction import Extraction, failures_named
+from nbwatch.reading.formats.extraction import Extraction
 from nbwatch.reading.formats.identify import identify
 from nbwatch.reading.limits import MAX_PIXELS
-from nbwatch.reading.unreadable import UnreadableError
+from nbwatch.reading.unreadable import UnreadableError, failures_named
 
 if TYPE_CHECKING:
     from PIL.Image import Image

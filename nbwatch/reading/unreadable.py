@@ -2,6 +2,8 @@
 
 import errno
 import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Literal
 
 Reason = Literal[
@@ -36,3 +38,20 @@ class ToolError(OSError):
 
     def __init__(self, _code: object = 0, what: str = "") -> None:
         super().__init__(errno.EIO, what)
+
+
+@contextmanager
+def failures_named() -> Iterator[None]:
+    """Whatever a parser raises becomes a reason."""
+    try:
+        yield
+    except (UnreadableError, ToolError, KeyboardInterrupt, SystemExit):
+        raise
+    except ImportError as error:
+        raise ToolError(what=f"a library that reads it does not load: {error}") from None
+    except (MemoryError, RecursionError):
+        raise UnreadableError("too-large", "too big or too deeply nested to read") from None
+    except BaseException as error:  # a panic in a Rust parser is no Exception
+        # Only the error's type is given, since its message may quote the document.
+        detail = f"the file is cut short or corrupt ({type(error).__name__})"
+        raise UnreadableError("damaged", detail) from None

@@ -26,6 +26,8 @@ def check(template: str) -> None:
             raise ValueError(f"{kind} cannot hold {{{unknown[0]}}}, only {choices}")
     if folders.count("{label}") != 1:
         raise ValueError("exactly one of its folders must be {label}")
+    if re.search(r"\.[A-Za-z]{2,4}$", name):
+        raise ValueError("leave out the extension, since each file keeps its own")
     if name.startswith("."):
         raise ValueError("a name that starts with a dot would be hidden")
     filled = tuple(fill_folder(template, "label", date(2025, 11, 28)).split("/"))

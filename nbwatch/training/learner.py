@@ -13,10 +13,11 @@ from nbwatch.fs.mounts import is_within
 from nbwatch.fs.paths import Paths
 from nbwatch.model.classifier import calibrate
 from nbwatch.placing.layout import label_below
-from nbwatch.reading import ocr, passwords
+from nbwatch.reading import passwords
 from nbwatch.reading.analysis import Recipe
 from nbwatch.reading.files import Failure, Reading
-from nbwatch.reading.ocr_cache import OcrCache
+from nbwatch.reading.scans import tesseract
+from nbwatch.reading.scans.cache import OcrCache
 from nbwatch.service.logs import Log
 from nbwatch.store.counts import StoredCounts
 from nbwatch.store.examples import Content, Stored
@@ -116,7 +117,7 @@ class Learner:
         paths = self._examples.tried_with_other_passwords(self.passwords)
         if lacking := self._examples.lacking_ocr():
             with suppress(OSError):
-                before, self._ocr_data = self._ocr_data, ocr.installed_languages()
+                before, self._ocr_data = self._ocr_data, tesseract.installed_languages()
                 if before != self._ocr_data >= set(self._settings.tesseract_languages):
                     paths += lacking
         if not paths:

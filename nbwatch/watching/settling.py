@@ -49,6 +49,8 @@ class Arrival(NamedTuple):
 
     @property
     def why(self) -> str:
+        if self.stage is Stage.TAKEN:
+            return "being read"
         return self.problem if self.stage is Stage.FAILED else self.stage.value
 
 

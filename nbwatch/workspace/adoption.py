@@ -13,8 +13,8 @@ from nbwatch.fs.mounts import is_within
 from nbwatch.insight.assessment import Misfiled, cross_validate
 from nbwatch.model.evaluation import Cut, Outcomes
 from nbwatch.placing.layout import label_below
-from nbwatch.reading import ocr
 from nbwatch.reading.files import Reading
+from nbwatch.reading.scans import tesseract
 from nbwatch.reading.terms import language_of
 from nbwatch.settings.example import write_example
 from nbwatch.settings.load import load
@@ -77,7 +77,7 @@ class Adoption:
             self._languages = _languages_of(scratch, [f for f, label in labels.items() if label])
         self._installed: frozenset[str] = frozenset()
         with suppress(OSError):
-            self._installed = ocr.installed_languages()
+            self._installed = tesseract.installed_languages()
 
     def make_workspace(self) -> Workspace:
         """An earlier adoption of the same archive goes on with its own config."""
@@ -128,7 +128,11 @@ class Adoption:
             self._loose,
             [suspect for suspect in misfiled if suspect.label not in dumps],
             judge.examples.unreadable(),
-            [code for code in (*self._languages, ocr.ORIENTATION) if code not in self._installed],
+            [
+                code
+                for code in (*self._languages, tesseract.ORIENTATION)
+                if code not in self._installed
+            ],
             self._languages,
         )
 

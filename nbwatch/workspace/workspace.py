@@ -112,7 +112,12 @@ class Workspace:
         learn(store, self.pools, progress)
 
     def read(
-        self, files: Sequence[str], *, keep_text: bool = False, kind: Files = "named"
+        self,
+        files: Sequence[str],
+        *,
+        keep_text: bool = False,
+        every_word: bool = False,
+        kind: Files = "named",
     ) -> list["Attempt"]:
         """Any files, by their absolute paths. It makes no state where there is none."""
         from nbwatch.flows.reading import Reader
@@ -121,11 +126,14 @@ class Workspace:
         has_state = os.path.exists(f"{self.settings.state}/ocr")
         job = Job.of(self.settings, self.store.folder if has_state else None, kind)
         return run_to_end(
-            Reader(self.pools, job.keeping_text() if keep_text else job).read_all, files
+            Reader(
+                self.pools, job.keeping_text(every_word=every_word) if keep_text else job
+            ).read_all,
+            files,
         )
 
-    def read_text(self, file: str) -> Reading:
-        [attempt] = self.read([file], keep_text=True)
+    def read_text(self, file: str, *, every_word: bool = False) -> Reading:
+        [attempt] = self.read([file], keep_text=True, every_word=every_word)
         if isinstance(attempt, Failure):
             raise attempt.error
         return attempt

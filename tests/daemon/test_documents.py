@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from nbwatch.fs.identity import MAX_BYTES
+from nbwatch.reading.pools import cores
 from tests.reading import makers
 from tests.support import letter, put, wait_for
 
@@ -68,6 +69,28 @@ async def test_the_same_content_goes_through_ocr_once(space, tools):
     space.run("explain", space.sorted / "bills/b.pdf")
     assert space.status()["labels"]["bills"] == 5
     assert (tools / "calls").read_text() == calls == "\n"
+
+
+@needs_ocr
+def test_one_page_does_not_wait_behind_long_scans(space, tools):
+    os.mkfifo(gate := tools / "gate")
+    install_tesseract(tools, before=f"[ -e {tools}/open ] || read _ <{gate};")
+    with space.process():
+        for number in range(cores() + 1):
+            space.move_in(
+                f"{number}.tif", makers.tiff(*(letter("bills") for _ in range(cores() * 4)))
+            )
+        wait_for((tools / "calls").exists)
+        space.move_in("one.png", makers.png(letter("bills")))
+        space.move_in("text.txt", letter("bills"))
+        wait_for(
+            lambda: space.rows() and space.status()["waiting_files"].get("one.png") == "being read"
+        )
+        put(tools / "open", "")
+        with open(gate, "r+b", buffering=0) as opened:
+            opened.write(b"\n" * 100)
+            wait_for(lambda: len(space.rows()) > 1)
+        assert [row.file for row in space.rows()[:2]] == ["text.txt", "one.png"]
 
 
 @needs_ocr

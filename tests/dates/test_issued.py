@@ -64,6 +64,15 @@ def test_it_is_read_in_any_language_and_through_noise(line):
         "Ihr Schreiben vom 20.02.2025\nRechnung vom 14.03.2025",
         "13/02/2025 Rent\n17/02/2025 Gas\n19/02/2025 Pay\nPrinted 14/03/2025",
         "14 March 2031\nDate: 14 March 2031\n14 March 2025",
+        "Hire date: 17 May 2019\nOrder date: 1 March 2025\nPay date: 14 March 2025",
+        "Previous bill date: 14 Feb 2025\nBill date: 14 March 2025",
+        "Förfallodag Fakturadag Kundnr\n2025-04-13 2025-03-14 1234",
+        "Order Date Invoice No Date\n20/02/2025 4411 14/03/2025",
+        "Due date:\nInvoice date:\n13/04/2025\n14/03/2025",
+        "от 26 декабря 2011 г.\nСчет № 45 от «14» марта 2025 г.",
+        "Дата выдачи: 17.05.2010\nДата: 14.03.2025",
+        "March 14, 2025\nA reminder\nInvoice date: January 20, 2025",
+        "March 14, 2025\nYour appointment is booked\nDate: 20 April 2025",
         "word " * 3000 + "\nSigned in Leeds\nDate: 14 March 2025",
     ],
     ids=lambda text: text[:25],
@@ -109,8 +118,12 @@ def test_a_reading_that_is_in_the_future_is_ruled_out():
 
 @pytest.mark.parametrize(
     ("body", "expected"),
-    [("See you on 1 May 2025 at the zoo.", "2025-03-20"), ("14 March 2025", DAY)],
+    [
+        ("Date: 1 May 2025", "2025-03-20"),
+        ("See you on 1 May 2025 at the zoo.", "2025-03-20"),
+        ("14 March 2025", DAY),
+    ],
 )
 def test_a_mail_has_its_headers_date_if_its_text_has_none(body, expected):
     data = b"Date: Thu, 20 Mar 2025 23:30:00 -0500\n" + makers.mail(f"Hello\n{body}")
-    assert analyse(data, Recipe((), ()), True).dates.possible_days(TODAY) == (expected,)
+    assert analyse(data, Recipe((), ())).dates.possible_days(TODAY) == (expected,)

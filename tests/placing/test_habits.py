@@ -40,6 +40,7 @@ def kin(path_of, days=DAYS):
         ("Bank/2025/März", "Bank"),
         ("Bank/Mar 2025", "Bank"),
         ("Bank/202503", "Bank"),
+        ("ЖКХ/2025 год/Квартал 1", "ЖКХ"),
         ("Banking/Account 4369/2025", "Banking/Account 4369"),
         ("Banking/Account 2019", "Banking/Account 2019"),
         ("Clients/4369/120325", "Clients/4369/120325"),
@@ -98,12 +99,25 @@ def test_one_example_in_the_wrong_year_or_in_none_changes_no_habit():
         (lambda d: f"Invoice {d.month * 977}", "2026-01-05 Invoice"),
         (lambda d: f"{d} Jan's report", "2026-01-05 Jan's report"),
         (lambda d: f"{d} {'x' * d.month}y", "2026-01-05 Bills"),
+        (lambda d: f"IRS {d:%B} 20th {d.year}", "IRS January 5th 2026"),
+        (lambda d: f"{d:%Y-%m} Agua {d.month}1,{d.month}5 EUR", "2026-01 Agua"),
+        (lambda d: f"Factuur nr {d.year}-{d.month:04}", "2026-01-05 Factuur"),
         (lambda d: f"scan{d.month:04}", "2026-01-05 Bills"),
     ],
 )
 def test_only_what_the_names_share_carries_over(name_of, expected):
     examples = kin(lambda day: f"Home/Bills/{name_of(day)}.pdf")
     assert name_by_example("Home/Bills", DAY, examples, lambda *_: Fit.LIKELY, TODAY) == expected
+
+
+def test_the_month_in_the_names_shows_which_year_a_january_belongs_to():
+    examples = kin(lambda day: f"Pay/2025/Slip {day.month - 1:02}-2025.pdf")
+    assert folder_habit("Pay", examples, TODAY).spelled(DAY) == "Pay/2025"
+
+
+def test_a_monthly_rhythm_shows_the_order():
+    examples = [relative("a/b.pdf", f"2025-09-0{n}", f"2025-0{n}-09") for n in range(1, 6)]
+    assert order_of(examples, TODAY) == "mdy"
 
 
 def test_one_example_gives_its_words_but_not_its_number():
@@ -114,8 +128,8 @@ def test_one_example_gives_its_words_but_not_its_number():
 
 
 def test_another_senders_name_does_not_carry_over():
-    fits = {"acme": Fit.NO, "flat": Fit.LIKELY, "invoice": Fit.IN_ITS_TEXT}
-    examples = kin(lambda day: f"a/{day} Acme flat invoice.pdf")
+    fits = {"Léa": Fit.NO, "flat": Fit.LIKELY, "invoice": Fit.IN_ITS_TEXT}
+    examples = kin(lambda day: f"a/{day} Léa flat invoice.pdf")
     name = name_by_example("a", DAY, examples, lambda word, _: fits[word], TODAY)
     assert name == "2026-01-05 invoice"
 
@@ -125,7 +139,13 @@ def test_another_senders_name_does_not_carry_over():
     [
         *(
             (n, True)
-            for n in ("scan0075.pdf", "IMG_2231.HEIC", "Document11.docx", "20260105_1.pdf")
+            for n in (
+                "scan0075.pdf",
+                "IMG_2231.HEIC",
+                "doc00412320261207.pdf",
+                "Document11.docx",
+                "20260105_1.pdf",
+            )
         ),
         *((n, True) for n in ("Scan Jan 12, 2026 (2).pdf", "BRW3C2AF4A1B2C3_000123.pdf.p7m")),
         *((n, False) for n in ("Gas bill.pdf", "scan of passport.pdf", "P60.pdf", "請求書.pdf")),
@@ -139,7 +159,7 @@ def test_which_names_say_nothing(name, is_empty):
     ("example", "order"),
     [
         (relative("a/2025-03-04 Bill.pdf", "2025-04-03", "2025-03-04"), "mdy"),
-        (relative("a/2025/04/b.pdf", "2025-04-03", "2025-03-04"), "dmy"),
+        (relative("a/2025/04/b 03-04-25.pdf", "2025-04-03", "2025-03-04"), "dmy"),
         (relative("a/b.pdf", "2025-04-03", "2025-03-04", saved=date(2025, 3, 6)), "mdy"),
         (relative("a/b.pdf", "2025-04-03", "2025-03-04"), ""),
         (relative("a/2025/04/b.pdf", "2025-04-03", "2025-03-04", similarity=0.1), ""),
@@ -162,6 +182,7 @@ def test_an_example_shows_its_order_by_its_path_or_its_age(example, order):
         ("../{label}/{name}", 'the folder ".."'),
         ("/{label}/{name}", 'the folder ""'),
         ("{label}/{month}/{name}", 'the folder "{month}"'),
+        ("{label}/{name}.pdf", "leave out the extension"),
         ("{label}/.{name}", "hidden"),
     ],
 )

@@ -42,8 +42,9 @@ def jpeg(text: str) -> bytes:
     return saved(picture(text), "JPEG")
 
 
-def tiff(*pages: str) -> bytes:
-    first, *rest = (picture(page).convert("1", dither=Image.Dither.NONE) for page in pages)
+def tiff(*pages: str | Image.Image) -> bytes:
+    pictures = (picture(page) if isinstance(page, str) else page for page in pages)
+    first, *rest = (page.convert("1", dither=Image.Dither.NONE) for page in pictures)
     return saved(first, "TIFF", save_all=True, append_images=rest, compression="group4")
 
 

@@ -1,5 +1,6 @@
 """A document is read through whatever wraps it, and a part that is not read is named."""
 
+from base64 import encodebytes
 from io import BytesIO
 from pathlib import Path
 from zipfile import ZipFile
@@ -27,7 +28,7 @@ def gap(data, ocr=lambda image: ""):
 @pytest.mark.parametrize("name", WRAPPERS)
 def test_only_the_words_within_are_read(name):
     data = WRAPPERS[name](makers.pdf("Rechnung für März"))
-    assert words(data) == ["Rechnung", "für", "März"]
+    assert words(data, lambda page: "") == ["Rechnung", "für", "März"]
     assert not gap(data)
 
 
@@ -62,12 +63,17 @@ def test_a_locked_document_is_a_gap_in_any_wrapper(name):
             'unsupported: attachment "a.pdf": it is stored outside',
         ),
         (
-            wrappers.mail("Sent from my phone", makers.png("x"), "a.png", "image/png", cid="<1>"),
+            wrappers.mail(
+                "Sent from my phone", makers.png("x"), "a.png", "image/png", disposition="inline"
+            ),
             'no-text: attachment "a.png"',
         ),
         (b"From: Ann\n" + wrappers.entity(b"text/plain", bytes(99)), "unsupported: the body"),
         (makers.mail("-----BEGIN PGP MESSAGE-----\nhQEM", subject="Hi"), "password: the body"),
         (wrappers.smime_msg(wrappers.enveloped()), "password: it is encrypted"),
+        (wrappers.mail(BODY, makers.png("x"), "a.png", "image/png", cid="<1>"), "no-text"),
+        (wrappers.mail(BODY, b"", "a.pdf"), 'no-text: attachment "a.pdf": the file is empty'),
+        (wrappers.e_invoice(bytes(9000)), "unsupported: an embedded file"),
         (wrappers.signed(b""), "no-text: it is only a signature"),
         (makers.archive(dict.fromkeys(map(str, range(MAX_MEMBERS + 1)), "x")), "too-large"),
     ],
@@ -81,7 +87,7 @@ def test_the_reason_names_the_part(data, reason):
     "data",
     [
         wrappers.mail(BODY, LOGO, "logo.png", "image/png"),
-        wrappers.mail(BODY, makers.png("x"), "banner.png", "image/png", cid="<1>"),
+        wrappers.mail(BODY, makers.png("x"), "banner.png", "image/png", disposition="inline"),
         wrappers.mail(BODY, wrappers.signed(b""), "signature"),
         wrappers.mail(BODY, bytes(99), "smime.p7s", "application/pkcs7-signature"),
         wrappers.mail(BODY, b"BEGIN:VCALENDAR", "invite", "text/calendar"),
@@ -114,6 +120,14 @@ def test_an_invoice_may_hold_its_text_in_attributes_or_quote_another():
         b'<b><![CDATA[<?xml version="1.0" encoding="utf-16"?><i>M\xc3\xa4rz</i>]]></b></c:A>'
     )
     assert words(data) == ["Acme", "März"]
+
+
+@pytest.mark.parametrize(
+    "around", [b'{"pdf": "%s", "note": "end"}', b"<pdf>%s</pdf>\nnote end", b"pdf\n\n%s\nnote end"]
+)
+def test_a_file_in_base64_is_read_wherever_it_lies(around):
+    found = words(around % encodebytes(makers.pdf("invoice")))
+    assert [word for word in found if word != "pdf"] == ["invoice", "note", "end"]
 
 
 def test_a_long_member_leaves_room_for_the_others():

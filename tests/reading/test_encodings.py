@@ -37,6 +37,8 @@ DECLARERS = [
         (b"ks_c_5601-1987", "청구".encode("cp949"), "청구"),
         (b"gb2312", "镕㐀".encode("gb18030"), "镕㐀"),
         (b"windows-874", "บิล".encode("cp874"), "บิล"),
+        (b"us-ascii", "Grüße".encode(), "Grüße"),
+        (b"cp850", "Grüße".encode("cp850"), "Grüße"),
         (b"utf-8", "счёт ".encode() + b"\x92", "счёт \ufffd"),
     ],
 )
@@ -85,5 +87,6 @@ def test_garbled_text_is_a_gap(data):
     assert read(data).unread.startswith("garbled: ")
 
 
-def test_one_bad_byte_is_no_gap():
+def test_one_bad_byte_or_a_unit_is_no_gap():
+    assert not read("День 120 кВт, ночь 80 кВт, всего 200 кВт, сеть 10 кВ".encode()).unread
     assert not read(mail(b"utf-8", RUSSIAN.encode() + b"\xff")).unread

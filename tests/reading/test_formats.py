@@ -7,7 +7,7 @@ import pytest
 from compressed_rtf import compress
 
 from tests.reading import makers
-from tests.reading.support import defer, extract_text, words
+from tests.reading.support import extract_text, words
 
 LETTER = "Sehr geehrte Frau Müller,\nanbei die Rechnung für März.\nMit freundlichen Grüßen"
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
@@ -22,7 +22,7 @@ def multipart(kind: bytes, *parts: bytes) -> bytes:
 
 @pytest.mark.parametrize("encoding", ENCODINGS)
 def test_a_letter_is_the_same_in_every_encoding(encoding):
-    assert extract_text(LETTER.encode(encoding), defer) == LETTER
+    assert extract_text(LETTER.encode(encoding)) == LETTER
     assert words(makers.html(LETTER).decode().encode(encoding)) == words(LETTER)
 
 
@@ -50,7 +50,7 @@ def test_a_letter_has_the_same_words_in_every_format(name):
     ],
 )
 def test_short_texts_are_decoded(encoding, text):
-    assert extract_text(text.encode(encoding), defer) == text
+    assert extract_text(text.encode(encoding)) == text
 
 
 @pytest.mark.parametrize(
@@ -65,7 +65,7 @@ def test_short_texts_are_decoded(encoding, text):
     ],
 )
 def test_text_that_resembles_a_format_is_kept_whole(text):
-    assert extract_text(text.encode(), defer) == text
+    assert extract_text(text.encode()) == text
 
 
 def test_html_breaks_words_at_blocks_only():

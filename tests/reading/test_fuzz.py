@@ -41,7 +41,7 @@ def test_an_altered_container_gives_text_or_a_reason(name, worker):
     random = Random(name)
     for _ in range(100):
         data = altered(SAMPLES[name], random)
-        analysis = worker.submit(analyse, data, Recipe((), ("none",)), True).result()
+        analysis = worker.submit(analyse, data, Recipe((), ("none",))).result()
         assert bool(analysis.document) != bool(analysis.problem)
         assert "Confidential" not in analysis.gap
         assert "too big" not in analysis.gap

@@ -1,7 +1,6 @@
 """When OCR is called, and what it finds."""
 
 import subprocess
-from functools import partial
 from io import BytesIO
 
 import pytest
@@ -9,11 +8,12 @@ from PIL import Image, ImageChops, ImageOps
 from PIL.PngImagePlugin import PngInfo
 from pillow_heif import from_pillow
 
-from nbwatch.reading import ocr
 from nbwatch.reading.limits import MAX_OCR_PAGES
+from nbwatch.reading.scans import tesseract
+from nbwatch.reading.scans.pieces import Piece, Scans
 from nbwatch.reading.unreadable import UnreadableError
 from tests.reading import makers, wrappers
-from tests.reading.support import extract_text, read
+from tests.reading.support import english, extract_text, read
 
 LETTER = (
     "Please find enclosed the invoice for the repair of your kitchen window. Payment is due "
@@ -21,9 +21,8 @@ LETTER = (
 )
 PAGE = makers.picture(LETTER)
 
-english = partial(ocr.recognise, languages=["eng"])
 needs_tesseract = pytest.mark.skipif(
-    "eng" not in ocr.installed_languages(), reason="tesseract-ocr is not installed"
+    "eng" not in tesseract.installed_languages(), reason="tesseract-ocr is not installed"
 )
 
 
@@ -90,10 +89,9 @@ def test_a_picture_without_text_has_none():
         extract_text(makers.saved(picture, "JPEG"), english)
 
 
-def test_only_pages_without_usable_text_go_to_ocr_and_always_as_the_same_bytes():
+def test_only_pages_without_usable_text_go_to_ocr():
     data = makers.pdf("typed", "", PAGE)
     assert len(images_sent(data)) == 1
-    assert images_sent(data) == images_sent(data)
 
 
 @pytest.mark.parametrize(
@@ -137,25 +135,28 @@ def test_a_stamp_does_not_hide_a_scan():
 
 
 def test_the_limit_on_ocr_pages_spans_attachments():
-    small = PAGE.reduce(2)
+    small = PAGE.resize((500, 500))
     scan = makers.saved(small, "TIFF", save_all=True, append_images=[small] * (MAX_OCR_PAGES - 2))
     assert len(images_sent(makers.mail("body", scan, scan))) == MAX_OCR_PAGES
 
 
-def test_deferral_passes_through_attachments():
-    def defer(image: bytes) -> str:
-        raise ocr.OcrDeferredError
+def test_the_pieces_within_attachments_are_wanted_together():
+    scans = Scans(["eng"], now=lambda piece: False, every_word=False)
+    extract_text(makers.mail("body", makers.mail("inner", makers.pdf(PAGE, "typed", PAGE))), scans)
+    assert scans.wanted == [Piece(0, "top"), Piece(0, "rest"), Piece(1, "top")]
 
-    with pytest.raises(ocr.OcrDeferredError):
-        extract_text(makers.mail("body", makers.mail("inner", makers.pdf("typed", PAGE))), defer)
+
+def test_a_layer_that_only_looks_false_is_kept():
+    layer = "getId setId userId isId hasId myId toId ofId"
+    assert extract_text(makers.pdf(layer), lambda page: layer.replace("ofId", "ofld")) == layer
 
 
 @pytest.mark.usefixtures("no_tesseract")
 def test_without_tesseract_a_scan_names_the_package():
-    assert not ocr.available()
-    for data in (makers.png(LETTER), makers.pdf(PAGE, stamp="Page 1")):
-        with pytest.raises(UnreadableError, match=r"needs-ocr.*tesseract-ocr"):
-            extract_text(data, english)
+    assert not tesseract.available()
+    with pytest.raises(UnreadableError, match=r"needs-ocr.*tesseract-ocr"):
+        extract_text(makers.png(LETTER), english)
+    assert "tesseract-ocr" in read(makers.pdf(PAGE, stamp="Page 1"), english).unread
 
 
 @pytest.mark.usefixtures("no_tesseract")
@@ -177,10 +178,22 @@ def test_without_orientation_data_only_upright_pages_are_read(tmp_path, monkeypa
 
 def test_a_missing_language_names_its_package():
     with pytest.raises(UnreadableError, match=r"needs-ocr.*tesseract-ocr-not-real"):
-        ocr.recognise(makers.png(LETTER), ["eng", "not_real"])
+        extract_text(makers.png(LETTER), Scans(["eng", "not_real"]))
 
 
-def test_tesseract_gets_images_only(tmp_path):
-    (tmp_path / "scan.png").write_bytes(makers.png(LETTER))
-    with pytest.raises(UnreadableError, match="unsupported"):
-        english(bytes(tmp_path / "scan.png"))
+def dense(heading, last):
+    return makers.picture(f"{heading}\n{LETTER * 6}\n{last}")
+
+
+@needs_tesseract
+def test_of_a_later_page_the_top_will_do_unless_another_document_starts_there():
+    pages = dense("First", "zebra"), dense("Second", "giraffe"), dense("Date: 3 May 2024", "lion")
+    data, known = makers.tiff(*pages), {}
+    for every_word, expected in ((False, {"zebra", "lion"}), (True, {"zebra", "giraffe", "lion"})):
+        scans = Scans(["eng"], known, every_word=every_word)
+        found = extract_text(data, scans).split()
+        assert {"zebra", "giraffe", "lion"}.intersection(found) == expected
+        assert {"First", "Second"} <= set(found)
+        known = scans.known
+    assert found.count("kitchen") == 18  # none is lost or doubled at a cut
+    assert "careful" not in {piece.kind for piece in known}

@@ -65,7 +65,7 @@ def test_what_cannot_be_opened_is_a_failure_and_no_verdict(tmp_path):
 def test_a_worker_loads_neither_numpy_nor_the_rest_of_nltk():
     script = (
         "import sys; from nbwatch.reading import files, analysis;"
-        "analysis.analyse(b'running late', analysis.Recipe((), ()), False);"
+        "analysis.analyse(b'running late', analysis.Recipe((), ()));"
         "print({'numpy', 'scipy', 'sklearn', 'nltk', 'PIL'} & sys.modules.keys())"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from nbwatch.reading import ocr
+from nbwatch.reading.scans import tesseract
 from nbwatch.reading.unreadable import UnreadableError
-from tests.reading.support import extract_text
+from tests.reading.support import english, extract_text
 
 EXPECTED = Path(__file__).parents[3] / "shared" / "documents" / "expected.tsv"
 if not EXPECTED.exists():
@@ -20,10 +20,10 @@ ROWS = list(csv.DictReader(EXPECTED.read_text("utf-8").splitlines(), delimiter="
 
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: row["file"])
 def test_a_document_gives_what_is_expected(row):
-    if row["needs_ocr"] == "yes" and not ocr.available():
+    if row["needs_ocr"] == "yes" and not tesseract.available():
         pytest.skip("tesseract-ocr is not installed")
     data = EXPECTED.with_name(row["file"]).read_bytes()
-    read = partial(extract_text, data, partial(ocr.recognise, languages=["eng"]))
+    read = partial(extract_text, data, english)
     if row["expect"].startswith("unreadable:"):
         with pytest.raises(UnreadableError, match=f"^{row['expect'].partition(':')[2]}"):
             read()

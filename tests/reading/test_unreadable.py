@@ -35,7 +35,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:PIL")
 
 def outcome(data: bytes) -> str:
     try:
-        text = extract_text(data, lambda image: "scanned")
+        text = extract_text(data, lambda page: "" if page.render(False).getcolors(1) else "scanned")
     except UnreadableError as error:
         reason, detail = error.reason, error.detail
     else:

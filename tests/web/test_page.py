@@ -94,6 +94,10 @@ def test_typing_finds_a_label_and_the_place_can_be_edited(space, page):
     hold_back(space, a=GIBBERISH, b=f"{GIBBERISH} too")
     with review(space.root) as address:
         page.open(address)
+        page.press("other")
+        page.shows("[name=folder]", "other")
+        page.press(Keys.ESCAPE)
+        page.shows("[name=folder]", "bills")
         page.press("MED")
         page.shows("[name=folder]", "medical")
         page.press(Keys.F2, "Knee 2025", Keys.ENTER)

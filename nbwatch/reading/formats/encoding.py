@@ -1,6 +1,8 @@
 """Text in any encoding. Every format that has to decode bytes does it here."""
 
 import codecs
+import re
+from contextlib import suppress
 
 import bytesense
 import webencodings
@@ -14,6 +16,8 @@ _CANDIDATES = [
     *("iso8859_2", "iso8859_5", "iso8859_7", "koi8_r", "cp855", "cp866", "mac_cyrillic"),
     *("gb18030", "big5", "cp932", "euc_jp", "iso2022_jp", "cp949", "iso2022_kr", "johab"),
 ]
+_NO_CLAIM = ("us-ascii", "ascii", "x-user-defined")  # a program's default, whatever follows
+_ONLY_IN_MAIL = re.compile(r"(?:unicode-1-1-)?utf-7|(?:cp|ibm)\d+|iso-2022-[\w-]+|hz-gb-2312")
 _MARKS = {
     codecs.BOM_UTF8: "utf_8_sig",
     codecs.BOM_UTF32_LE: "utf_32",  # it starts like the mark of UTF-16
@@ -51,9 +55,14 @@ def decode(data: bytes, label: str | None = None) -> str:
 
 
 def codec_of(label: str | None) -> str | None:
-    """Python's name for what a browser means by the label, if that is anything."""
-    encoding = webencodings.lookup(label.encode("ascii", "replace").decode()) if label else None
-    if encoding is None or encoding.name in ("replacement", "x-user-defined"):
+    """Python's name for what a browser means by the label, or else what mail programs do."""
+    label = (label or "").encode("ascii", "replace").decode().strip().lower()
+    encoding = webencodings.lookup(label)
+    if label in _NO_CLAIM:
+        return None
+    if encoding is None or encoding.name == "replacement":
+        with suppress(LookupError):
+            return codecs.lookup(label).name if _ONLY_IN_MAIL.fullmatch(label) else None
         return None
     return "gb18030" if encoding.name == "gbk" else str(encoding.codec_info.name)
 

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from importlib import import_module
 
 from nbwatch.reading import passwords
+from nbwatch.reading.formats.encoded import replace_files
 from nbwatch.reading.formats.encoding import decode
 from nbwatch.reading.formats.identify import PICTURED, identify
 from nbwatch.reading.legibility import is_garbled
@@ -18,17 +19,17 @@ from nbwatch.reading.limits import (
     MAX_OCR_PAGES,
     MAX_UNPACKED_BYTES,
 )
-from nbwatch.reading.ocr import OcrDeferredError
+from nbwatch.reading.scans.pieces import Page
 from nbwatch.reading.terms import PART_BREAK
 from nbwatch.reading.text import Text, is_slight
-from nbwatch.reading.unreadable import NoContentError, ToolError, UnreadableError
+from nbwatch.reading.unreadable import NoContentError, UnreadableError, failures_named
 
-Ocr = Callable[[bytes], str]
+Ocr = Callable[[Page], str]
 
+_MAX_TEXT_BYTES = 16 * 2**20  # room for the characters that count, and a file in base64
 _BLANKS = " \t\r\n\xa0"
 _MAX_NAME_CHARACTERS = 60
-# A smaller picture is a logo: one that is displayed within a text, and one that is attached.
-_INLINE_LOGO_PIXELS, _ATTACHED_LOGO_PIXELS = 400_000, 100_000
+_LOGO_PIXELS, _BANNER_PIXELS, _BANNER_SHAPE = 200_000, 400_000, 2
 
 
 class _TooDeepError(UnreadableError):
@@ -36,15 +37,10 @@ class _TooDeepError(UnreadableError):
 
 
 class Extraction:
-    """It runs the format modules, holds the limits that they share, and notes what was not read.
-
-    `ocr` gets one image a call, as the same bytes each time the file is read. An
-    `OcrDeferredError` that it raises passes through.
-    """
+    """It runs the format modules, holds the limits that they share, and notes what is not read."""
 
     def __init__(self, ocr: Ocr, password_file: str = "") -> None:
         self.ocr_pages_left = MAX_OCR_PAGES
-        self.logo_pixels = 0  # for the bytes in hand
         self.password_version = self.sent = ""
         self._ocr, self._password_file = ocr, password_file
         self._depth = self._unpacked_bytes = 0
@@ -67,22 +63,32 @@ class Extraction:
     def text(self, data: bytes) -> str:
         with failures_named():
             name = identify(data)
-            text = decode(data) if name == "plain" else self._parse(name, data)
+            text = self.vetted(_start_of(data)) if name == "plain" else self._parse(name, data)
         text = text[:MAX_CHARACTERS]
         if not text or text.isspace():
             blank = NoContentError()
             raise UnreadableError(blank.reason, blank.detail) if name in PICTURED else blank
-        return self.checked(text)
+        return text if name == "plain" else self._noting_garble(text)
 
-    def checked(self, text: str) -> str:
+    def vetted(self, text: str) -> str:
+        """Decoded text, with any file that lies within it in base64 read as a part."""
+        return self._noting_garble(replace_files(text, self.embedded))
+
+    def embedded(self, data: bytes) -> str:
+        return self.attachment(
+            data, "an embedded file", is_inline_picture=identify(data) == "image"
+        )
+
+    def _noting_garble(self, text: str) -> str:
         if is_garbled(text):
             self.skip(UnreadableError("garbled", "its text is in mixed or wrong encodings"))
         return text
 
     def attachment(self, data: bytes, name: str = "", *, is_inline_picture: bool = False) -> str:
         """Returns its text as a part by itself, or notes why there is none."""
-        self.logo_pixels = _INLINE_LOGO_PIXELS if is_inline_picture else _ATTACHED_LOGO_PIXELS
         with self.part(name, is_inline_picture=is_inline_picture):
+            if not data:
+                raise UnreadableError("no-text", "the file is empty")
             return PART_BREAK + self.unwrapped(data) + PART_BREAK
         return ""
 
@@ -116,7 +122,7 @@ class Extraction:
         except NoContentError:
             pass
         except UnreadableError as error:
-            may_be_decoration = is_inline_picture and error.reason != "needs-ocr"
+            may_be_decoration = is_inline_picture and error.reason in ("no-text", "unsupported")
             (self._unread_pictures if may_be_decoration else self._unread).append(
                 self._in_this_part(error)
             )
@@ -126,11 +132,16 @@ class Extraction:
     def skip(self, error: UnreadableError) -> None:
         self._unread.append(self._in_this_part(error))
 
-    def recognise(self, image: bytes) -> str:
+    def is_logo(self, width: int, height: int) -> bool:
+        """Whether a picture within another file is too small for a document, or a mere banner."""
+        most = _BANNER_PIXELS if width > _BANNER_SHAPE * height else _LOGO_PIXELS
+        return bool(self._depth) and width * height < most
+
+    def recognise(self, page: Page) -> str:
         if not self.ocr_pages_left:
             raise UnreadableError("too-large", f"over {MAX_OCR_PAGES} pages before it needed OCR")
         self.ocr_pages_left -= 1
-        return self._ocr(image)
+        return self._ocr(page)
 
     def passwords(self) -> list[str]:
         self.password_version = passwords.version(self._password_file)
@@ -165,6 +176,15 @@ class Extraction:
         return joined(import_module(f"{__package__}.{name}").read(data, self))
 
 
+def _start_of(data: bytes) -> str:
+    """As much of a text as counts. It is cut at a line end, so as to split no character."""
+    if len(data) > _MAX_TEXT_BYTES:
+        end = data.rfind(b"\n", _MAX_TEXT_BYTES // 2, _MAX_TEXT_BYTES)
+        is_wide = b"\0" in data[:_MAX_NAME_CHARACTERS]
+        data = data[: _MAX_TEXT_BYTES if is_wide or end < 0 else end]
+    return decode(data)
+
+
 def named(kind: str, file_name: str) -> str:
     """How a reason speaks of a part: `attachment "bill.pdf"`, or `an unnamed attachment`."""
     shown = "".join(filter(str.isprintable, file_name[-_MAX_NAME_CHARACTERS:])).strip()
@@ -182,19 +202,3 @@ def joined(pieces: Iterable[str]) -> str:
             break
     # Escapes in RTF, PDF and mail can spell halves of surrogate pairs: join or drop them.
     return "\n".join(kept).strip().encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
-
-
-@contextmanager
-def failures_named() -> Iterator[None]:
-    try:
-        yield
-    except (UnreadableError, ToolError, OcrDeferredError, KeyboardInterrupt, SystemExit):
-        raise
-    except ImportError as error:
-        raise ToolError(what=f"a library that reads it does not load: {error}") from None
-    except (MemoryError, RecursionError):
-        raise UnreadableError("too-large", "too big or too deeply nested to read") from None
-    except BaseException as error:  # a panic in a Rust parser is no Exception
-        # Only the error's type is given, since its message may quote the document.
-        detail = f"the file is cut short or corrupt ({type(error).__name__})"
-        raise UnreadableError("damaged", detail) from None

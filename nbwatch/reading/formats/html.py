@@ -5,8 +5,10 @@ from collections.abc import Iterator
 
 from selectolax.lexbor import LexborHTMLParser
 
+from nbwatch.reading.formats.encoded import decoded
 from nbwatch.reading.formats.encoding import codec_of, decode, label_within
 from nbwatch.reading.formats.extraction import Extraction
+from nbwatch.reading.formats.pasted import with_scans
 from nbwatch.reading.limits import MAX_HTML_TAGS
 
 _CHARSET = re.compile(
@@ -14,6 +16,7 @@ _CHARSET = re.compile(
 )
 # XHTML may close these at once, which an HTML parser takes as opening them for good.
 _SELF_CLOSED = re.compile(r"<(?:title|script|style|textarea|iframe)\b[^<>]*/>", re.IGNORECASE)
+_DATA_PICTURE = re.compile(rb"data:image/[\w+]+;base64,([\w+/\s]+)")
 _UNSEEN = ["script", "style", "template", "noscript", "noembed", "noframes", "iframe", "xml", "rt"]
 _BREAKS_WORDS = (
     ":not(a, abbr, b, bdi, big, cite, code, del, em, font, i, ins, mark, ruby, s, small, span,"
@@ -22,7 +25,8 @@ _BREAKS_WORDS = (
 
 
 def read(data: bytes, extraction: Extraction) -> Iterator[str]:
-    yield visible_text(data)
+    pictures = (decoded(found[1].decode()) for found in _DATA_PICTURE.finditer(data))
+    return with_scans(extraction.vetted(visible_text(data)), pictures, extraction)
 
 
 def visible_text(data: bytes, label: str | None = None) -> str:

@@ -17,7 +17,8 @@ _SIGNATURE = re.compile(
     | (?P<image> \x89PNG\r\n | \xff\xd8\xff | II[*+]\0 | MM\0[*+] | GIF8[79]a
         | RIFF.{4}WEBP | BM.{4}\0{4} | \0\0\0\x0cjP | \xff\x4f\xff\x51
         | .{4}ftyp(?:hei[cmsx]|hev[cx]|mif1|msf1|avi[fs])
-        | P[14](?:(?:\s|\#[^\n]*+)++\d++){2}[ \r]*+\n | P[2356](?:(?:\s|\#[^\n]*+)++\d++){3}\s )
+        | P(?:4|1(?=(?:\s|\#[^\n]*+|\d){40}))(?:(?:\s|\#[^\n]*+)++\d++){2}[ \r]*+\n
+        | P(?:[56]|[23](?=(?:\s|\#[^\n]*+|\d){40}))(?:(?:\s|\#[^\n]*+)++\d++){3}\s )
     | (?P<signed> \x30(?:[\0-\x80]|\x81.|\x82..|\x83...|\x84....)
         \x06(?:\x09\*\x86H\x86\xf7\r\x01\x07[\x02\x03]|\x0b\*\x86H\x86\xf7\r\x01\t\x10\x01\x17)
         | \s*+-----BEGIN\ (?:PKCS7|CMS)-----
@@ -47,6 +48,7 @@ _HTML = re.compile(
     rb"|span|font|center|section|article|main|header|footer|nav|aside|form|figure|blockquote"
     rb"|ul|ol|pre|br|hr|img|a|b|i|em|strong)(?:/?>|\s+[\w:-]+=))"
 )
+_XHTML = re.compile(rb"(?s)(?:<\?.*?\?>|<!--.*?-->|\s)*+<(?:!doctype\s+)?html")
 _NAMESPACED = re.compile(rb"<[\w:.-]+\s[^<>]*xmlns")
 _COMMENTS = re.compile(rb"\A(?:<!--.*?-->\s*(?=\S))+", re.DOTALL)  # Markdown opens with them too
 
@@ -77,6 +79,6 @@ def _is_mail(data: bytes, start: int) -> bool:
 def _markup(start: bytes) -> Format:
     start = start.replace(b"\0", b"").lower()  # tags are ASCII, in UTF-16 too
     if start.startswith(b"<?xml"):
-        return "html" if b"<html" in start else "xml"
+        return "html" if _XHTML.match(start) else "xml"
     start = _COMMENTS.sub(b"", start)
     return "html" if _HTML.match(start) else "xml" if _NAMESPACED.match(start) else "plain"

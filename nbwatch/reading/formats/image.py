@@ -1,22 +1,23 @@
-"""Scans and photos: each page is made grey, evenly lit and level, and goes to OCR."""
+"""Scans and photos: each page goes to OCR in grey, at a size that suits it."""
 
 import warnings
 from collections.abc import Iterator
+from functools import partial
 from io import BytesIO
-from itertools import pairwise
 
-from PIL import Image, ImageFilter, ImageMath, ImageOps, PngImagePlugin
+from PIL import Image, ImageFilter, ImageOps, PngImagePlugin
 
 from nbwatch.reading.formats.extraction import Extraction
 from nbwatch.reading.limits import MAX_PIXELS
+from nbwatch.reading.scans.pieces import Page
 from nbwatch.reading.terms import PART_BREAK
 from nbwatch.reading.unreadable import NoContentError, UnreadableError
 
-OCR_PIXELS = 12_000_000  # A4 at 350 dpi; more only slows OCR down
+# For the quick way and the careful one: A4 at 200 and at 350 dpi. More only slows OCR down.
+OCR_PIXELS = (4_000_000, 12_000_000)
 
 _FORMATS = ["PNG", "JPEG", "TIFF", "GIF", "WEBP", "BMP", "AVIF", "JPEG2000", "PPM"]
-_COARSE_PIXELS = 2_000_000  # screenshots and the like, whose letters are too small for OCR
-_TILTS_DEGREES = (*range(-20, -2), *range(3, 21))  # tesseract copes with less
+_COARSE_PIXELS = (800_000, 2_000_000)  # screenshots and the like, whose letters are too small
 
 Image.MAX_IMAGE_PIXELS = None  # MAX_PIXELS is checked instead, for every page
 PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY  # an editor's history can be long
@@ -24,7 +25,7 @@ PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY  # an editor's hi
 
 def read(data: bytes, extraction: Extraction) -> Iterator[str]:
     image = opened(data)
-    if image.width * image.height < extraction.logo_pixels:
+    if extraction.is_logo(*image.size):
         raise NoContentError
     if image.format == "PNG" and b"IEND\xaeB`\x82" not in data:
         raise UnreadableError("damaged", "the image is cut short")
@@ -33,16 +34,7 @@ def read(data: bytes, extraction: Extraction) -> Iterator[str]:
             image.seek(index)
         if image.width * image.height > MAX_PIXELS:
             raise UnreadableError("too-large", f"the image has over {MAX_PIXELS:,} pixels")
-        yield recognise(_grey(image), extraction) + PART_BREAK
-
-
-def recognise(page: Image.Image, extraction: Extraction) -> str:
-    """`page` is in mode L. One of a single shade needs no OCR."""
-    if page.getcolors(1):
-        return ""
-    output = BytesIO()
-    _level(_evenly_lit(page)).save(output, "PPM")
-    return extraction.recognise(output.getvalue())
+        yield extraction.recognise(Page(partial(_grey, image), not index)) + PART_BREAK
 
 
 def opened(data: bytes) -> Image.Image:
@@ -55,7 +47,7 @@ def opened(data: bytes) -> Image.Image:
 
 
 def page_count(image: Image.Image) -> int:
-    if image.format != "TIFF":  # other frames are animation or previews
+    if image.format not in ("TIFF", "HEIF"):  # other frames are animation or previews
         return 1
     with warnings.catch_warnings():  # Pillow only warns when the list of pages breaks off
         warnings.filterwarnings("error", "(?i).*(corrupt exif|truncated)")
@@ -66,7 +58,7 @@ def as_8_bits(image: Image.Image) -> Image.Image:
     return image.convert("I").point(lambda value: value / 256).convert("L")
 
 
-def _grey(image: Image.Image) -> Image.Image:
+def _grey(image: Image.Image, carefully: bool) -> Image.Image:
     across_dpi, down_dpi = image.info.get("dpi", (1, 1))
     stretch = 2 if across_dpi > 1.5 * down_dpi > 0 else 1  # a fax has half as many rows
     if image.mode.startswith("I"):
@@ -78,38 +70,11 @@ def _grey(image: Image.Image) -> Image.Image:
     else:
         page = image.convert("L")
     pixels = page.width * page.height * stretch
-    scale = 2 if pixels < _COARSE_PIXELS else min(1, (OCR_PIXELS / pixels) ** 0.5)
+    scale = (
+        2 if pixels < _COARSE_PIXELS[carefully] else min(1, (OCR_PIXELS[carefully] / pixels) ** 0.5)
+    )
     size = (max(1, round(page.width * scale)), max(1, round(page.height * scale * stretch)))
     page = page.resize(size)
     if image.mode == "1" and scale > 1:  # or the steps of its edges are enlarged too
         page = page.filter(ImageFilter.GaussianBlur(1))
     return ImageOps.exif_transpose(page)
-
-
-def _evenly_lit(page: Image.Image) -> Image.Image:
-    """Divides by the paper's brightness, since tesseract has one threshold for a whole page."""
-    paper = page.reduce(max(1, max(page.size) // 150)).filter(ImageFilter.MaxFilter(7))
-    paper = paper.filter(ImageFilter.BoxBlur(2)).point(lambda shade: max(shade, 64))
-    even: Image.Image = ImageMath.lambda_eval(
-        lambda given: given["page"] * 255 / given["paper"],
-        page=page,
-        paper=paper.resize(page.size, Image.Resampling.BILINEAR),
-    )
-    return even.convert("L")
-
-
-def _level(page: Image.Image) -> Image.Image:
-    """Undoes a tilt: lines of text are level when neighbouring rows differ most in shade."""
-    sketch = page.reduce(max(1, max(page.size) // 400))
-
-    def stripes(degrees: int) -> int:
-        turned = sketch.rotate(degrees, fillcolor="white")
-        rows, columns = turned.reduce((turned.width, 1)), turned.reduce((1, turned.height))
-        return max(  # the page may also lie on its side
-            sum((a - b) ** 2 for a, b in pairwise(shades.tobytes())) for shades in (rows, columns)
-        )
-
-    tilt = max(_TILTS_DEGREES, key=stripes)
-    if stripes(tilt) <= 2 * stripes(0):  # a word or two gives no clear direction
-        return page
-    return page.rotate(tilt, Image.Resampling.BICUBIC, expand=True, fillcolor="white")

@@ -18,10 +18,11 @@ from nbwatch.reading.formats.identify import EMLX, identify
 from nbwatch.reading.formats.minor import is_minor
 from nbwatch.reading.unreadable import UnreadableError
 
-_NEXT_IN_MBOX = re.compile(rb"\n(?=From \S+ .*\d\d:\d\d.*\n[!-9;-~]+:)")
+_NEXT_IN_MBOX = re.compile(rb"\n(?=From \S+ .{,40}\d\d:\d\d.{,40}\n[!-9;-~]+:)")
 _PADDED_SOFT_BREAK = re.compile(r"=[ \t]+(?=\r?\n)")
 _ENCRYPTED = re.compile("multipart/encrypted|enveloped-data", re.IGNORECASE)
-_ELSEWHERE = ("message/external-body", "message/partial")
+_PGP_MESSAGE = re.compile(rb"(?m)^-----BEGIN PGP MESSAGE")
+_ELSEWHERE = ("message/external-body", "message/partial", "text/x-moz-deleted")
 _DECODERS: dict[str, Callable[[bytes], bytes]] = {
     "base64": lambda data: b64decode(data + b"=="),
     "quoted-printable": decodestring,
@@ -49,13 +50,13 @@ def read(data: bytes, extraction: Extraction) -> Iterator[str]:
 def _refuse_if_cut(last: Message) -> None:
     """Some programs leave out the closing boundary, so it is the last part that tells."""
     try:
-        Extraction(lambda _image: "").text(_payload(last))
+        Extraction(lambda _page: "").text(_payload(last))
     except UnreadableError as error:
         if error.reason == "damaged":
             raise UnreadableError("damaged", "the mail is cut short") from None
 
 
-def _text(part: Message, extraction: Extraction) -> Iterator[str]:
+def _text(part: Message, extraction: Extraction, *, is_related: bool = False) -> Iterator[str]:
     yield _header(part, "From")
     yield _header(part, "Subject")
     kind, file_name = part.get_content_type(), _decoded(part.get_filename() or "")
@@ -64,11 +65,11 @@ def _text(part: Message, extraction: Extraction) -> Iterator[str]:
         extraction.skip(UnreadableError("password", _LOCKED))
     elif is_minor(file_name, kind):
         return
-    elif kind in _ELSEWHERE or ("X-Apple-Content-Length" in part and not _payload(part)):
+    elif _is_elsewhere(part):
         detail = f"{name}: it is stored outside this file; save the whole mail"
         extraction.skip(UnreadableError("unsupported", detail))
     elif not part.is_multipart():
-        yield _content(part, file_name, extraction)
+        yield _content(part, file_name, extraction, is_related=is_related)
     elif kind.startswith("message/") and (undo := _DECODERS.get(_encoding(part))):
         inner = cast("list[Message]", part.get_payload())[0]
         yield extraction.attachment(undo(inner.as_bytes()), name)
@@ -81,7 +82,9 @@ def _children(part: Message, extraction: Extraction) -> Iterator[str]:
     with extraction.nested():
         if part.get_content_type() != "multipart/alternative":
             for child in children:
-                yield from _text(child, extraction)
+                yield from _text(
+                    child, extraction, is_related=part.get_content_subtype() == "related"
+                )
         else:  # one counts; the plain one is at times only a pointer to the HTML
             versions = ("\n".join(_text(child, extraction)) for child in children)
             yield max(versions, key=_wordiness, default="")
@@ -91,7 +94,7 @@ def _wordiness(text: str) -> int:
     return sum(len(word) for word in text.split() if "://" not in word)
 
 
-def _content(part: Message, file_name: str, extraction: Extraction) -> str:
+def _content(part: Message, file_name: str, extraction: Extraction, *, is_related: bool) -> str:
     data, kind, label = _payload(part), part.get_content_type(), part.get_content_charset()
     is_body = kind == "text/plain" and not file_name
     is_named = file_name or not kind.startswith("text/")
@@ -99,15 +102,21 @@ def _content(part: Message, file_name: str, extraction: Extraction) -> str:
         if kind == "text/html":
             from nbwatch.reading.formats.html import visible_text
 
-            return extraction.checked(visible_text(data, label))
-        if is_body and data.lstrip().startswith(b"-----BEGIN PGP MESSAGE"):
+            return extraction.vetted(visible_text(data, label))
+        if is_body and _PGP_MESSAGE.search(data):
             raise UnreadableError("password", _LOCKED)
-        if is_body or (label and kind.startswith("text/") and identify(data) == "plain"):
-            return extraction.checked(decode(data, label))
-        is_shown = "Content-ID" in part or part.get_content_disposition() != "attachment"
+        if is_body or (kind.startswith("text/") and identify(data) == "plain"):
+            return extraction.vetted(decode(data, label))
+        is_shown = is_related or part.get_content_disposition() != "attachment"
         is_inline_picture = is_shown and kind.startswith("image/")
         return extraction.attachment(data, is_inline_picture=is_inline_picture)
     return ""
+
+
+def _is_elsewhere(part: Message) -> bool:
+    """Mail programs keep a stub of an attachment that they have not fetched, or have taken out."""
+    is_stub = "X-Apple-Content-Length" in part and not _payload(part)
+    return is_stub or "X-Mozilla-Altered" in part or part.get_content_type() in _ELSEWHERE
 
 
 def _is_encrypted(part: Message) -> bool:

@@ -61,10 +61,10 @@ def text(message: Item, extraction: Extraction) -> Iterator[str]:
         return
     body = ""
     with extraction.part("the body"):
-        body = extraction.checked(_body(message, label, travelled_in, extraction))
+        body = extraction.vetted(_body(message, label, travelled_in, extraction))
     yield body
     for attachment in message.attachments:
-        yield _attached(attachment, label, extraction)
+        yield _attached(attachment, label, message.binary(_HTML_BODY), extraction)
 
 
 def _body(message: Item, label: str | None, html_label: str | None, extraction: Extraction) -> str:
@@ -78,7 +78,7 @@ def _body(message: Item, label: str | None, html_label: str | None, extraction: 
     return joined(rtf.read(decompress(packed), extraction)) if packed else ""
 
 
-def _attached(attachment: Item, label: str | None, extraction: Extraction) -> str:
+def _attached(attachment: Item, label: str | None, page: bytes, extraction: Extraction) -> str:
     if attachment.message:
         with extraction.nested():
             return joined(text(attachment.message, extraction))
@@ -90,5 +90,6 @@ def _attached(attachment: Item, label: str | None, extraction: Extraction) -> st
         extraction.skip(UnreadableError("unsupported", f"{name}: it is only a link; save the file"))
         return ""
     is_picture = media_type.startswith("image/") or not media_type
-    is_inline = is_picture and bool(attachment.string(_CONTENT_ID, label))
+    content_id = attachment.string(_CONTENT_ID, label).encode()
+    is_inline = bool(is_picture and content_id and (content_id in page or not page))
     return extraction.attachment(attachment.binary(ATTACHED), name, is_inline_picture=is_inline)

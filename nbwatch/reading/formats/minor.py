@@ -7,7 +7,7 @@ _TYPES = re.compile(
     r"|rfc822-headers|text/css|javascript|applefile"
 )
 _NAMES = re.compile(
-    r"\.(?:p7s|sig|cer|crt|ics|vcf|css|js|xsd|xslt?|joboptions|ttf|otf|woff2?)$"
+    r"\.(?:sig|mso|[we]mz|cer|crt|ics|vcf|css|js|xsd|xslt?|joboptions|ttf|otf|woff2?)$"
     r"|(?:^|/)(?:\.[^./]|__MACOSX/|META-INF/|(?:thumbs\.db|desktop\.ini|mimetype)$)",
     re.IGNORECASE,
 )

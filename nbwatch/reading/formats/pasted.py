@@ -1,4 +1,4 @@
-"""An office file whose main content is a scan that somebody has pasted into it."""
+"""An office file or a web page whose main content is a scan that somebody has pasted into it."""
 
 from collections.abc import Iterable, Iterator
 

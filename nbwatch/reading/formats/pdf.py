@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import closing
+from typing import TYPE_CHECKING
 
 from pypdfium2 import PdfDocument, PdfiumError, PdfPage, raw
 
@@ -10,11 +11,16 @@ from nbwatch.reading.formats import pdf_embedded as embedded
 from nbwatch.reading.formats.extraction import Extraction
 from nbwatch.reading.legibility import is_false_layer
 from nbwatch.reading.limits import MAX_PAGES
+from nbwatch.reading.scans.pieces import Page
 from nbwatch.reading.terms import PART_BREAK
 from nbwatch.reading.unreadable import UnreadableError
 
-_OCR_DPI = 300
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+_OCR_DPI = (200, 300)  # the quick way, and the careful one
 _STAMP_CHARACTERS = 200  # a fax line, a page number, a scanner's signature
+_AGREEMENT = 0.8
 _SCAN_SHARE = 0.2  # of the page's area; a logo has less
 
 _OBJECT = re.compile(rb"\d \d+ obj\b")
@@ -27,15 +33,17 @@ def read(data: bytes, extraction: Extraction) -> Iterator[str]:
         files = embedded.files(document)
         if files and embedded.is_portfolio(document):  # its page is only a cover
             yield from extraction.members(files)
-        elif document.get_formtype() == raw.FORMTYPE_XFA_FULL:  # and this one's a placeholder
-            yield from embedded.form_text(document)
-        else:
+            return
+        form_type = document.get_formtype()
+        if form_type != raw.FORMTYPE_XFA_FULL:  # whose page is a placeholder
             yield from _pages(document, files, extraction)
-            for name, load in files:
-                text = ""
-                with extraction.part(name):
-                    text = extraction.attachment(load())
-                yield text
+        if form_type in (raw.FORMTYPE_XFA_FULL, raw.FORMTYPE_XFA_FOREGROUND):
+            yield from embedded.form_text(document)
+        for name, load in files:
+            text = ""
+            with extraction.part(name):
+                text = extraction.attachment(load())
+            yield text
 
 
 def is_only_a_cover(document: PdfDocument) -> bool:
@@ -56,8 +64,7 @@ def _pages(
             with closing(_flattened(document, index, page)) as page:
                 text = _own_text(page)
                 if not _is_usable(text, page) and (extraction.ocr_pages_left or not has_text):
-                    stamp, text = text, ""
-                    text = _recognise(page, extraction) or stamp
+                    text = _truer(text, _recognise(page, extraction, is_first=not index))
         has_text = has_text or bool(text)
         yield text + PART_BREAK
 
@@ -98,12 +105,21 @@ def _flattened(document: PdfDocument, index: int, page: PdfPage) -> PdfPage:
 
 
 def _own_text(page: PdfPage) -> str:
-    """Empty where it is not what the page shows."""
     text = _LINE_END_HYPHEN.sub("", page.get_textpage().get_text_range()).strip()
-    return "" if is_false_layer(text) else text.replace("\r\n", "\n")
+    return text.replace("\r\n", "\n")
+
+
+def _truer(own: str, recognised: str) -> str:
+    """Text that only looked false is kept if OCR finds the same words."""
+    if not recognised:
+        return "" if is_false_layer(own) else own
+    words, seen = set(own.split()), recognised.split()
+    return own if sum(word in words for word in seen) >= _AGREEMENT * len(seen) else recognised
 
 
 def _is_usable(text: str, page: PdfPage) -> bool:
+    if is_false_layer(text):
+        return False
     if len(text) > _STAMP_CHARACTERS:
         return True
     width, height = page.get_size()
@@ -122,11 +138,13 @@ def _image_area(page: PdfPage) -> float:
     return area
 
 
-def _recognise(page: PdfPage, extraction: Extraction) -> str:
-    from nbwatch.reading.formats import image
+def _recognise(page: PdfPage, extraction: Extraction, *, is_first: bool) -> str:
+    def render(carefully: bool) -> "Image":
+        from nbwatch.reading.formats.image import OCR_PIXELS
 
-    if not raw.FPDFPage_CountObjects(page):
-        return ""
-    width, height = page.get_size()
-    scale = min(_OCR_DPI / 72, (image.OCR_PIXELS / (width * height)) ** 0.5)
-    return image.recognise(page.render(scale, grayscale=True).to_pil().convert("L"), extraction)
+        width, height = page.get_size()
+        scale = min(_OCR_DPI[carefully] / 72, (OCR_PIXELS[carefully] / (width * height)) ** 0.5)
+        picture: Image = page.render(scale, grayscale=True).to_pil().convert("L")
+        return picture
+
+    return extraction.recognise(Page(render, is_first)) if raw.FPDFPage_CountObjects(page) else ""

@@ -15,7 +15,7 @@ _BY_START = {
     rb"\xe4R\\{\x8c\xd8": ("a OneNote notebook", _CONVERT),
     rb"AC10\d\d\0": ("an AutoCAD drawing", _CONVERT),
     rb".{60}BOOKMOBI": ("a Kindle book", _CONVERT),
-    rb"8BPS\0|\xff\x0a|\0\0\0\x0cJXL ": ("a Photoshop or JPEG XL picture", "save it as a PNG"),
+    rb"8BPS\0|\xff\x0a|\0\0\0\x0cJXL |P7\nWIDTH": ("a rare kind of picture", "save it as a PNG"),
     rb"!BDN": ("an Outlook mailbox", "save its mails one by one"),
     rb"7z\xbc\xaf|Rar!\x1a": ("a 7z or RAR archive", _UNPACK),
     rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|.{257}ustar[ \0]": ("an archive", _UNPACK),
@@ -32,7 +32,7 @@ _BY_MEMBER = {
         "export it as a PDF",
     ),
     r".*\.fdseq": ("an XPS document", _CONVERT),
-    r"visio/.*": ("a Visio drawing", _CONVERT),
+    r"visio/document\.xml": ("a Visio drawing", _CONVERT),
     r"META-INF/MANIFEST\.MF|AndroidManifest\.xml": ("a program", _NO_DOCUMENT),
 }
 _KINDS = list(_BY_START.values())

@@ -1,13 +1,11 @@
 """XML without its markup: OpenDocument's parts, and files such as electronic invoices."""
 
-import binascii
 import codecs
 import re
-from base64 import b64decode
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from xml.parsers.expat import ParserCreate
 
+from nbwatch.reading.formats.encoded import decoded, replace_files
 from nbwatch.reading.formats.encoding import decode, label_within
 from nbwatch.reading.formats.extraction import Extraction
 from nbwatch.reading.formats.identify import identify
@@ -29,7 +27,7 @@ _BASE64 = re.compile(
     r"(?:data:[^,]*,)?+((?:[A-Za-z0-9+/]{48,}+\s*+)++[A-Za-z0-9+/]*+=*+|[A-Za-z0-9+/]{22,}+=++)"
 )
 _CONTROLS = re.compile(rb"[\0-\x08\x0e-\x1f]")
-_MIN_TEXT_BYTES = 100
+_MIN_TEXT_BYTES, _MAX_SEAL_BYTES = 100, 8192
 
 
 def read(data: bytes, extraction: Extraction) -> Iterator[str]:
@@ -39,7 +37,7 @@ def read(data: bytes, extraction: Extraction) -> Iterator[str]:
         elif encoded := _BASE64.fullmatch(run):
             yield _embedded(encoded[1], extraction)
         else:
-            yield run
+            yield replace_files(run, extraction.embedded)
 
 
 def between_tags(chunks: bytes | Iterable[bytes]) -> Iterator[str]:
@@ -54,12 +52,12 @@ def _chunks(data: bytes) -> Iterator[str]:
     return (text[at : at + CHUNK_SIZE] for at in range(0, len(text), CHUNK_SIZE))
 
 
-def _embedded(encoded: str, extraction: Extraction) -> str:
+def _embedded(base64: str, extraction: Extraction) -> str:
     """Seals, digests and certificates are base64 too, and are dropped."""
-    with extraction.part("an embedded file"), suppress(binascii.Error):
-        content = b64decode(encoded + "==")
-        kind = identify(content)
-        if kind != "plain" or (len(content) >= _MIN_TEXT_BYTES and not _CONTROLS.search(content)):
+    content = decoded(base64)
+    is_text = len(content) >= _MIN_TEXT_BYTES and not _CONTROLS.search(content)
+    with extraction.part("an embedded file"):
+        if (kind := identify(content)) != "plain" or is_text or len(content) > _MAX_SEAL_BYTES:
             return extraction.attachment(content, is_inline_picture=kind == "image")
     return ""
 

@@ -82,9 +82,21 @@ async function showPlace(label) {
   fields.typed.value = label;
 }
 
+const offered = form?.elements.offered?.value;
+
+function resetPlace() {
+  field.value = wanted = "";
+  if (!form.dataset.item) return;
+  form.reset();
+  form.elements.offered.value = offered;
+  form.elements.typed.value = form.elements.edited.value = "";
+  byId("refusal").hidden = true;
+}
+
 if (field) {
   field.addEventListener("input", () => {
     chosen = 0;
+    if (!field.value) resetPlace();
     showOptions();
   });
   field.addEventListener("blur", takeChosen);
@@ -112,7 +124,7 @@ function editName() {
 
 function inField(event) {
   if (event.key === "Escape") {
-    if (event.target === field) field.value = "";
+    resetPlace();
     showOptions();
     event.target.blur();
   } else if (event.target === field && ["ArrowDown", "ArrowUp"].includes(event.key)) {

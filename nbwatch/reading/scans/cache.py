@@ -3,8 +3,8 @@
 import json
 import os
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 
 from nbwatch.fs.private import PrivateFolder
 from nbwatch.reading.analysis import PIPELINE_VERSION
@@ -18,27 +18,19 @@ class OcrCache:
         self._folder = state.subfolder("ocr")
         self._ending = f".{PIPELINE_VERSION}.{'+'.join(languages)}"
 
-    def get(self, digest: str) -> tuple[Text, str] | None:
+    def get(self, digest: str, every_word: bool) -> tuple[Text, str] | None:
         """The text, and the problem if there is none."""
         with suppress(OSError, ValueError, TypeError):
-            (whole, members, *rest), problem = json.loads(
-                self._folder.read(digest + self._ending) or ""
-            )
-            return Text(whole, tuple(members), *rest), problem
+            for name in (self._name(digest, None), self._name(digest, every_word)):
+                if self._folder.identity_of(name):
+                    (whole, members, *rest), problem = json.loads(self._folder.read(name) or "")
+                    return Text(whole, tuple(members), *rest), problem
         return None
 
-    def put(self, digest: str, text: Text, problem: str) -> None:
+    def put(self, digest: str, every_word: bool | None, text: Text, problem: str) -> None:
+        """`every_word` is None if the text is the same either way."""
         with suppress(OSError):  # a full disk costs the cache, not the result
-            self._folder.write(digest + self._ending, json.dumps([text, problem]).encode())
-
-    @contextmanager
-    def reserved(self, digest: str) -> Iterator[None]:
-        """Make a second worker with the same content wait for the first one's text."""
-        with self._folder.lock(digest):
-            try:
-                yield
-            finally:
-                self._folder.remove(f"{digest}.lock")
+            self._folder.write(self._name(digest, every_word), json.dumps([text, problem]).encode())
 
     def prune(self, is_example: Callable[[str], bool]) -> None:
         """Forget old scans that did not become examples, and what another version has read."""
@@ -47,6 +39,9 @@ class OcrCache:
             for entry in entries:
                 digest, _, ending = entry.name.partition(".")
                 is_old = entry.stat(follow_symlinks=False).st_mtime < oldest
-                is_current = ending.startswith((f"{PIPELINE_VERSION}.", "lock"))
+                is_current = ending.startswith(f"{PIPELINE_VERSION}.")
                 if not is_current or (is_old and not is_example(digest)):
                     self._folder.remove(entry.name)
+
+    def _name(self, digest: str, every_word: bool | None) -> str:
+        return digest + self._ending + {None: "", True: ".whole", False: ".abridged"}[every_word]

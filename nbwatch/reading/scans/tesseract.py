@@ -1,4 +1,4 @@
-"""Image to text, by the system's tesseract. Words that it merely guesses at are dropped."""
+"""A picture to words, by the system's tesseract. Words that it merely guesses at are dropped."""
 
 import os
 import re
@@ -12,9 +12,7 @@ from nbwatch.reading.unreadable import FROM_OUTSIDE, ToolError, UnreadableError
 
 ORIENTATION = "osd"  # the data by which tesseract finds which way is up
 
-_IMAGE = re.compile(rb"\x89PNG\r\n|\xff\xd8\xff|II\*\0|MM\0\*|P[1-6]\s")
 _BLANK = b"P5 64 64 255\n" + b"\xff" * 64 * 64
-_OPTIONS = ["--psm", "1", "-c", "tessedit_create_tsv=1"]  # mode 1 finds which way is up
 _MIN_CONFIDENCE = 10  # of 100, for a word to count
 _FAIR_CONFIDENCE = 60
 _SURE_CONFIDENCE = 80
@@ -26,10 +24,7 @@ class Word(NamedTuple):
     line: tuple[str, ...]
     confidence: float
     text: str
-
-
-class OcrDeferredError(Exception):
-    """Raised by a caller's OCR function to stop reading now and read the file again later."""
+    box: tuple[int, int, int, int]  # left, top, right and bottom
 
 
 def available() -> bool:
@@ -45,33 +40,35 @@ def installed_languages() -> frozenset[str]:
     return frozenset(names)
 
 
-def recognise(image: bytes, languages: Sequence[str]) -> str:
-    """The text in PNG, JPEG, TIFF or PNM bytes, whichever way up; empty if there is none."""
-    if not _IMAGE.match(image):  # tesseract would take anything else for a list of files to open
-        raise UnreadableError("unsupported", "not an image that OCR can read")
-    installed = installed_languages()
-    _require(languages, installed)
-    result = _read(image, languages)
+def read(picture: bytes, languages: Sequence[str], *, any_way_up: bool = False) -> list[Word]:
+    """The words in PNM bytes. Anything else it would take for a list of files to open."""
+    options = ["-l", "+".join(languages), "--psm", "1" if any_way_up else "3"]
+    command = ["stdin", "stdout", *options, "-c", "tessedit_create_tsv=1"]
+    result = _tesseract(*command, image=picture)
     if _has_failed(result):
+        _refuse_without(languages, installed_languages())
         # It exits alike for a bad picture and for its own faults, so see what it makes of others.
-        if _has_failed(control := _read(_BLANK, languages)):
+        if _has_failed(control := _tesseract(*command, image=_BLANK)):
             raise ToolError(what=f"tesseract does not work: {_complaint(control)}")
-        result = _read(image, languages)
+        result = _tesseract(*command, image=picture)
     if -result.returncode in FROM_OUTSIDE:
         raise ToolError(what=f"tesseract did not finish: {_complaint(result)}")
     if _has_failed(result):
         raise UnreadableError("damaged", f"tesseract failed with status {result.returncode}")
-    rows = [line.split("\t") for line in result.stdout.decode(errors="replace").split("\n")[1:]]
-    words = [Word(tuple(row[1:5]), float(row[10]), row[11].strip()) for row in rows if row[11:]]
-    words = [word for word in words if word.text]
-    if ORIENTATION not in installed and not _reads_well(words):
-        detail = f"a page may not be upright; install {package_of(ORIENTATION)}"
-        raise UnreadableError("needs-ocr", detail)
-    return _confident_text(words)
+    rows = (line.split("\t") for line in result.stdout.decode(errors="replace").split("\n")[1:])
+    return [_as_word(row) for row in rows if row[11:] and row[11].strip()]
 
 
-def _read(image: bytes, languages: Sequence[str]) -> subprocess.CompletedProcess[bytes]:
-    return _tesseract("stdin", "stdout", "-l", "+".join(languages), *_OPTIONS, image=image)
+def require(languages: Sequence[str]) -> None:
+    if not available():
+        _refuse_without(languages, frozenset())
+
+
+def _as_word(row: list[str]) -> Word:
+    """A level, five numbers for its place in the text, its box, a confidence and the word."""
+    west, north, width, height = map(int, row[6:10])
+    box = west, north, west + width, north + height
+    return Word(tuple(row[1:5]), float(row[10]), row[11].strip(), box)
 
 
 def _has_failed(result: subprocess.CompletedProcess[bytes]) -> bool:
@@ -98,7 +95,7 @@ def package_of(language: str) -> str:
     return f"tesseract-ocr-{language.replace('_', '-')}"
 
 
-def _require(languages: Sequence[str], installed: frozenset[str]) -> None:
+def _refuse_without(languages: Sequence[str], installed: frozenset[str]) -> None:
     packages = [] if available() else ["tesseract-ocr"]
     packages += map(package_of, sorted(set(languages) - installed))
     if packages:
@@ -119,15 +116,16 @@ def _tesseract(*arguments: str, image: bytes = b"") -> subprocess.CompletedProce
         raise ToolError(what=f"tesseract does not start: {error.strerror}") from None
 
 
-def _reads_well(words: list[Word]) -> bool:
-    fair = sum(len(word.text) for word in words if word.confidence >= _FAIR_CONFIDENCE)
-    return 2 * fair >= sum(len(word.text) for word in words)
+def fair_share(words: Sequence[Word]) -> float:
+    """Of their letters, those in words that it is fairly sure of; 1 if there are none."""
+    doubtful = sum(len(word.text) for word in words if word.confidence < _FAIR_CONFIDENCE)
+    return 1 - doubtful / max(sum(len(word.text) for word in words), 1)
 
 
-def _confident_text(words: list[Word]) -> str:
+def confident_text(words: Sequence[Word]) -> str:
     lines: dict[tuple[str, ...], list[str]] = {}
     sure_letters = 0
-    for line, confidence, word in words:
+    for line, confidence, word, _ in words:
         if confidence >= _MIN_CONFIDENCE:
             lines.setdefault(line, []).append(word)
         if confidence >= _SURE_CONFIDENCE and (len(word) > 2 or re.match(_UNSPACED, word)):
