@@ -33,9 +33,9 @@ async def run(context: Context, notifier: Notifier) -> None:
     settings = context.settings
     with ExitStack() as resources:
         metrics = _open_metrics(settings.metrics_port, resources)
-        for_examples, for_arrivals = (
-            resources.enter_context(Pools(niceness, low_memory=settings.low_memory))
-            for niceness in (10, 5)
+        for_arrivals = resources.enter_context(Pools(5, low_memory=settings.low_memory))
+        for_examples = resources.enter_context(
+            Pools(low_memory=settings.low_memory, quick=for_arrivals.quick)
         )
         await upkeep.prepare_ledger(context)
         examples = await context.keep_trying(
@@ -67,9 +67,7 @@ async def run(context: Context, notifier: Notifier) -> None:
                 tasks.background(on_result, context)
                 tasks.background(upkeep.watch_kept_sources, context)
                 tasks.background(reporter.feed_watchdog)
-                rest = partial(upkeep.rest_when_idle, context)
-                tasks.background(partial(rest, arrivals.reader, keep_warm=True))
-                tasks.background(partial(rest, examples.reader, keep_warm=not settings.low_memory))
+                tasks.background(upkeep.rest_when_idle, context, [arrivals.reader, examples.reader])
                 await upkeep.watch_ledger(context)
         finally:
             await context.let_threads_finish()

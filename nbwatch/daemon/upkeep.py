@@ -2,6 +2,7 @@
 
 import gc
 import time
+from collections.abc import Sequence
 
 import anyio
 
@@ -55,16 +56,20 @@ async def catch_up_with_ledger(context: Context) -> None:
     context.board.update(last_entry=last_entry, unfinished=journals)
 
 
-async def rest_when_idle(context: Context, reader: Reader, *, keep_warm: bool) -> None:
+async def rest_when_idle(context: Context, readers: Sequence[Reader]) -> None:
     """Hand back the memory that past work took, but keep a small worker ready."""
-    recipe = reader.job.recipe if keep_warm else None
+
+    def files_read() -> int:
+        return sum(reader.files_read for reader in readers)
+
     await context.board.until(lambda now: now.has_learned)
-    files_read = 0
-    async for _ in context.board.values(lambda now: (reader.files_read, now.model.fitted)):
-        while reader.pending or files_read != reader.files_read:
-            files_read = reader.files_read
+    before, work = 0, Work("upkeep", context.settings.state)
+    async for _ in context.board.values(lambda now: (files_read(), now.model.fitted)):
+        while before != files_read() or any(reader.pending for reader in readers):
+            before = files_read()
             await anyio.sleep(_IDLE_SECONDS)
-        await context.in_thread(Work("upkeep", context.settings.state), reader.pools.rest, recipe)
+        for reader in readers:
+            await context.in_thread(work, reader.pools.rest, readers[0].job.recipe)
         await anyio.sleep(_IDLE_SECONDS)  # for the work that follows from what was read
         gc.collect()  # errors that were caught still hold the batches of their frames
         release_memory()

@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterator, Sequence
 from datetime import date
 from enum import IntEnum, auto
-from itertools import count
+from itertools import count, islice
 from typing import NamedTuple
 
-from nbwatch.dates.mentions import Mention, mentions
+from nbwatch.dates.mentions import SIGN, Mention, mentions
 from nbwatch.dates.record import Dates, Order
 from nbwatch.dates.words import cues, plain
 
 _HEAD_CHARACTERS, _TAIL_CHARACTERS = 6000, 1500  # a contract is dated at its end
-_MAX_MENTIONS = 60
+_MAX_DATED_LINES = 60
 _MAX_CANDIDATES = 3
 _LABEL_WORDS = 4
 _PROSE_WORDS = 6
@@ -20,9 +20,6 @@ _LIST_ROWS = 3
 _NEAR_DAYS = 45
 _STALE_DAYS = 400
 
-_MAY_HOLD_A_DATE = re.compile(
-    r"\d[\dOolI](?:[\dOolI]{2}|\s?[-./]\s?\w|\W+\d)|\d\d\s*$|\d\W*[^\W\d]+\W*\d\d"
-)
 _WORD = re.compile(r"[^\W\d_]{2,}")
 _FIELD_END = re.compile(r".*(?:\d|\||;|\S  +(?=\w))")  # the greedy start leaves only the last field
 _RANGE = re.compile(r"\W*(?:[-–]|to|au|al?|bis|tot|till?|t/m|ate|until|through|по)\W*")
@@ -60,7 +57,9 @@ def find_dates(text: str, sent: str = "") -> Dates:
     """`sent` is the ISO date of the mail that the text is from, if any."""
     if len(text) > _HEAD_CHARACTERS + _TAIL_CHARACTERS:
         text = f"{text[:_HEAD_CHARACTERS]}\n\n{text[-_TAIL_CHARACTERS:]}"
-    found = list(_ranked([line.strip() for line in text.splitlines()]))
+    found = list(_ranked(text))
+    if not (found or sent):
+        return Dates()
     everything = [each.mention for each in found]
     certain = {day for mention in everything if len(days := mention.days) == 1 for day in days}
     day_sent = date.fromisoformat(sent) if sent else None
@@ -100,13 +99,22 @@ def _latest_issued(ranked: Sequence[_Ranked]) -> date:
     return max((each.earliest for each in ranked if each.rank is Rank.ISSUED), default=date.min)
 
 
-def _ranked(lines: Sequence[str]) -> Iterator[_Ranked]:
-    dated, total = {}, 0
-    for number, line in enumerate(lines):
-        if _MAY_HOLD_A_DATE.search(line) and (found := list(mentions(line))):
-            dated[number] = found
-            if (total := total + len(found)) > _MAX_MENTIONS:
-                break
+def _dated_lines(text: str) -> Iterator[tuple[int, list[Mention]]]:
+    """The number of each line that has dates, and those."""
+    number = end = 0
+    while sign := SIGN.search(text, end):
+        start = text.rfind("\n", 0, sign.start()) + 1
+        number += text.count("\n", end, start)
+        end = text.index("\n", sign.start())
+        if found := list(mentions(text[start:end].strip())):
+            yield number, found
+
+
+def _ranked(text: str) -> Iterator[_Ranked]:
+    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\f", "\n") + "\n"
+    if not (dated := dict(islice(_dated_lines(text), _MAX_DATED_LINES))):
+        return
+    lines = [line.strip() for line in text.split("\n")]
     starts = {n: found[0].end for n, found in dated.items() if not found[0].start}
     rows = {n for n, end in starts.items() if _WORD.search(lines[n], end)}
     alone = {n for n, end in starts.items() if end == len(lines[n])}

@@ -34,6 +34,14 @@ _DATE = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+# Each date has a year of four digits, or three numbers, or a word between two numbers.
+SIGN = re.compile(
+    r"\d(?:(?<=[1١１])[9٩９]\d\d|(?<=[2٢２])[0O٠０][\dOlI]{2}|[-./][\dOlI]{1,2}[-./]\d"
+    r"|[a-z]{0,2}[-./ ]{0,2}[^\W\d]{3,10}[-./,' ]{0,2}\d\d\b)"
+)
+_REACH = 32
+_HAS_OTHER_DIGITS = re.compile("[٠-٩０-９–]")
+_HAS_MISREAD_DIGITS = re.compile(r"[0-9](?:[./-]?[OolI|]|(?<=[OolI|].)|(?<=[OolI|][./-].))")
 _DIGITS_MISREAD = re.compile(r"(?<![^\W\d])(?=[OolI|]{0,2}[./-]?\d)[\dOolI|./-]{4,}(?![^\W\d])")
 _AS_DIGITS = str.maketrans("OolI|", "00111")
 _OTHER_DIGITS = str.maketrans("٠١٢٣٤٥٦٧٨٩０１２３４５６７８９–", "01234567890123456789-")
@@ -55,15 +63,18 @@ class Mention(NamedTuple):
 
 
 def mentions(line: str) -> Iterator[Mention]:
-    if not line.isascii():
+    if _HAS_OTHER_DIGITS.search(line):
         line = line.translate(_OTHER_DIGITS)
-    line = _DIGITS_MISREAD.sub(lambda number: number[0].translate(_AS_DIGITS), line)
+    if _HAS_MISREAD_DIGITS.search(line):
+        line = _DIGITS_MISREAD.sub(lambda number: number[0].translate(_AS_DIGITS), line)
     at = 0
-    while match := _DATE.search(line, at):
-        mention = _as_mention(match)
-        at = match.end() if mention.days else match.start() + 1
-        if mention.days:
-            yield mention
+    for sign in SIGN.finditer(line):  # the whole pattern is too slow to try everywhere
+        at, end = max(at, sign.start() - _REACH), sign.end() + _REACH
+        while (match := _DATE.search(line, at, end)) and match.start() < sign.end():
+            mention = _as_mention(match)
+            at = match.end() if mention.days else match.start() + 1
+            if mention.days:
+                yield mention
 
 
 def _as_mention(match: re.Match[str]) -> Mention:

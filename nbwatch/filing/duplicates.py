@@ -15,7 +15,7 @@ class Duplicates:
     def __init__(self, store: Store, paths: Paths, actions: Sequence[Action]) -> None:
         self._store, self._settings, self._paths = store, store.settings, paths
         transfers = [action.transfer for action in actions if action.entry.has_row]
-        self._sizes = store.ledger.sizes_among({t.signature.size for t in transfers})
+        self._filed = store.ledger.held_among([(t.signature.size, t.digest) for t in transfers])
         self._examples = (
             store.examples.labels_of([t.digest for t in transfers]) if transfers else {}
         )
@@ -45,18 +45,21 @@ class Duplicates:
 
     def first_of(self, action: Action) -> str:
         """The place of an earlier file with the same bytes, if one is still there."""
-        for place in self._holders(action):
+        digest = action.transfer.digest
+        for place in (
+            self._holders(action) if digest in self._filed or digest in self._examples else ()
+        ):
             with suppress(OSError):
                 if not self._paths.exists(self._settings.path(place)):
                     continue
             return place
-        return self._earlier.get(action.transfer.digest, "")
+        return self._earlier.get(digest, "")
 
     def _holders(self, action: Action) -> Iterator[str]:
         """Of two copies in unsure/, the one that came first is the original."""
         settings, own = self._settings, action.entry.document
         size, digest = action.transfer.signature.size, action.transfer.digest
-        held = self._store.ledger.documents_holding(size, digest) if size in self._sizes else []
+        held = self._store.ledger.documents_holding(size, digest) if digest in self._filed else []
         for document in sorted(held, key=lambda d: (not d.label, d.id)):
             is_first = own is None or document.id < own or (document.label and document.id != own)
             if is_first and not document.state.is_away:

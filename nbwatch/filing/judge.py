@@ -14,7 +14,7 @@ from nbwatch.model.fingerprint import Fingerprint
 from nbwatch.model.neighbours import Sketches
 from nbwatch.placing.layout import as_label
 from nbwatch.placing.placer import Placer, Wish
-from nbwatch.reading.analysis import Recipe
+from nbwatch.reading.analysis import Analysis, Recipe
 from nbwatch.reading.files import Reading
 from nbwatch.settings.schema import Rule
 from nbwatch.store.counts import StoredCounts
@@ -104,9 +104,11 @@ class Judge:
             yield self._placer
 
     def decide(self, readings: Sequence[Reading]) -> list[Decision]:
-        """With its date and, if it is sure, its place."""
+        """Each with its date and, if it is sure, its place."""
         with self.placer() as placer:
-            decisions = [decision for decision, _ in self.decide_with_scores(readings)]
+            decisions = [
+                decision for decision, _ in self.decide_with_scores(readings, for_all=False)
+            ]
             wishes = [
                 Wish(reading, d.label, os.path.basename(reading.path) if d.status == "sure" else "")
                 for reading, d in zip(readings, decisions, strict=True)
@@ -115,33 +117,44 @@ class Judge:
         return [d._replace(placement=p) for d, p in zip(decisions, placements, strict=True)]
 
     def decide_with_scores(
-        self, readings: Sequence[Reading]
+        self, readings: Sequence[Reading], *, for_all: bool = True
     ) -> Iterator[tuple[Decision, Floats | None]]:
-        """The scores are the model's probabilities, also where something else has decided."""
-        analyses = [reading.analysis for reading in readings]
+        """The scores are the model's probabilities; `for_all`, also where it does not decide."""
         with self.classifier() as classifier:
             examples = self.examples.labels_of([reading.digest for reading in readings])
-            wholes = classifier.judge_with_scores([a.document for a in analyses if a.document])
-            stacked = [a.parts if classifier.kind == "calibrated" else () for a in analyses]
-            pages = iter(classifier.judge([part for parts in stacked for part in parts if part]))
-            members = iter(classifier.judge([m for a in analyses for m in a.members if m]))
-            for reading, parts in zip(readings, stacked, strict=True):
-                verdict, scores = next(wholes) if reading.analysis.document else (None, None)
-                by_part = {number: next(pages) for number, part in enumerate(parts, 1) if part}
-                by_member = [next(members) for member in reading.analysis.members if member]
-                labels = examples.get(reading.digest, set()).difference(classifier.scattered)
-                if not (decision := self._outright(reading, labels)):
-                    assert verdict
-                    objection = reading.analysis.gap or _describe_discord(verdict, by_member)
-                    decision = self._by_model(
-                        verdict, objection or _describe_stack(verdict, by_part)
-                    )
-                if self.settings.files_among_examples and verdict and decision.status == "sure":
+            outright = [
+                self._outright(r, examples.get(r.digest, set()).difference(classifier.scattered))
+                for r in readings
+            ]
+            asked = [
+                reading.analysis
+                if reading.analysis.document and (for_all or not decision)
+                else None
+                for reading, decision in zip(readings, outright, strict=True)
+            ]
+            judged = self._by_model(classifier, list(filter(None, asked)))
+            for reading, decision, is_asked in zip(readings, outright, asked, strict=True):
+                guess, scores = next(judged) if is_asked else (None, None)
+                decision, document = decision or guess, reading.analysis.document
+                assert decision
+                if self.settings.files_among_examples and document and decision.status == "sure":
                     is_example = reading.digest in examples
-                    document, counts = reading.analysis.document, classifier.counts
-                    fingerprint = Fingerprint.of(document, counts, is_example=is_example)
+                    fingerprint = Fingerprint.of(document, classifier.counts, is_example=is_example)
                     decision = decision._replace(fingerprint=str(fingerprint))
                 yield decision, scores
+
+    def _by_model(
+        self, classifier: Classifier, analyses: Sequence[Analysis]
+    ) -> Iterator[tuple[Decision, Floats]]:
+        wholes = classifier.judge_with_scores([analysis.document for analysis in analyses])
+        stacked = [a.parts if classifier.kind == "calibrated" else () for a in analyses]
+        pages = iter(classifier.judge([part for parts in stacked for part in parts if part]))
+        members = iter(classifier.judge([m for a in analyses for m in a.members if m]))
+        for analysis, parts, (verdict, scores) in zip(analyses, stacked, wholes, strict=True):
+            by_part = {number: next(pages) for number, part in enumerate(parts, 1) if part}
+            by_member = [next(members) for member in analysis.members if member]
+            objection = analysis.gap or _describe_discord(verdict, by_member)
+            yield self._on(verdict, objection or _describe_stack(verdict, by_part)), scores
 
     def _outright(self, reading: Reading, example_labels: set[str]) -> Decision | None:
         for rule in self.settings.rule:
@@ -153,7 +166,7 @@ class Judge:
             return Decision(next(iter(example_labels)), 1.0, "sure", IDENTICAL)
         return None
 
-    def _by_model(self, verdict: Verdict, objection: str) -> Decision:
+    def _on(self, verdict: Verdict, objection: str) -> Decision:
         label, confidence, rival, doubt = verdict
         if objection:
             return Decision(label, min(confidence, _EVEN), "unsure", objection)

@@ -25,6 +25,7 @@ Calibration = dict[str, Any]
 
 _MAX_SAMPLE = 3500
 _MAX_SAMPLE_TIMES_LABELS = 120_000
+_MAX_TRIED_LABELS = 500
 _NEW_LABEL_HANDICAP = 2.0
 _FEWEST_TO_SCATTER = 3
 _LEAST_AT_HOME = 1 / 3
@@ -147,7 +148,10 @@ def _quotas(examples: Floats) -> Floats:
     if examples.sum() <= size:
         return examples
     quotas: Floats = np.ceil(size * np.sqrt(examples) / np.sqrt(examples).sum())
-    return quotas
+    # Each trial has a score for each label, so of very many labels only some are tried.
+    candidates = np.flatnonzero(examples > 1)
+    tried = candidates[:: -(-len(candidates) // _MAX_TRIED_LABELS) or 1]
+    return quotas * np.isin(np.arange(len(quotas)), tried)
 
 
 def _run_trials(counts: Counts, examples: Examples) -> Iterator[_Trials]:

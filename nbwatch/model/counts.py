@@ -56,7 +56,8 @@ class Counts:
         return tuple(sorted(label for label, totals in self.totals.items() if totals.examples))
 
     def per_label(self, total: Literal["examples", "occurrences", "weight"]) -> Floats:
-        return np.array([getattr(self.totals[label], total) for label in self.labels], float)
+        values: Floats = self._per_label[Totals._fields.index(total)]
+        return values
 
     def cells(self, terms: Terms) -> Cells:
         """The cells of some sorted, distinct terms."""
@@ -95,6 +96,13 @@ class Counts:
         new_terms = len(terms_of(combine(join(before, change)))) - len(terms_of(before))
         overlay = combine(join(self.overlay, change))
         return Counts(self.base, totals, self.vocabulary + new_terms, overlay)
+
+    @cached_property
+    def _per_label(self) -> Floats:
+        table = np.array([self.totals[label] for label in self.labels], float)
+        table = table.reshape(-1, len(Totals._fields)).T.copy()
+        table.flags.writeable = False
+        return table
 
     @cached_property
     def _overlay_lookup(self) -> Lookup:

@@ -64,8 +64,11 @@ class Placer:
 
     def _needs_kin(self, wish: Wish) -> bool:
         is_by_example = wish.name and self._settings.destination == template.BY_EXAMPLE
-        days = wish.reading.analysis.dates.possible_days(str(self._today))
-        return bool(wish.label and (is_by_example or len(days) > 1))
+        return bool(wish.label and (is_by_example or self._is_open(wish.reading.analysis.dates)))
+
+    def _is_open(self, dates: Dates) -> bool:
+        """Whether its day depends on the order."""
+        return bool(dates.candidates) and len(dates.possible_days(str(self._today))) > 1
 
     def _place(self, wish: Wish, kin: Kin) -> Placement:
         (reading, label, name), destination = wish, self._settings.destination
@@ -89,8 +92,8 @@ class Placer:
         return Placement(placement.date, folder, stem + extension, "" if day else NO_DATE)
 
     def _day(self, dates: Dates, kin: Kin) -> date | None:
-        is_open = len(dates.possible_days(str(self._today))) > 1
-        return dating.settle(dates, self._today, self._order(dates, kin) if is_open else "")
+        order = self._order(dates, kin) if self._is_open(dates) else ""
+        return dating.settle(dates, self._today, order) if dates.candidates else None
 
     def _order(self, dates: Dates, kin: Kin) -> Order:
         by_kin = dating.order_of(kin, self._today)

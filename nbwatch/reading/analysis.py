@@ -32,6 +32,7 @@ class Recipe(NamedTuple):
     keep_text: bool = False
     max_parts: int = MAX_JUDGED_PARTS
     password_file: str = ""
+    finds_dates: bool = True
     every_word: bool = False  # of a long scan, where a decision needs only some
 
     @classmethod
@@ -43,6 +44,7 @@ class Recipe(NamedTuple):
             phrases,
             password_file=settings.password_file,
             every_word=bool(phrases),
+            finds_dates=settings.finds_dates,
         )
 
     @property
@@ -119,7 +121,7 @@ def analyse_text(text: Text, recipe: Recipe) -> Analysis:
     problem = "" if document else str(UnreadableError("no-text", "it holds no words to go by"))
     members = text.members if recipe.max_parts and len(text.members) > 1 else ()
     counted = tuple(terms.count_terms(member, recipe.languages) for member in members)
-    dates = _dates_in(text, recipe)
+    dates = _dates_in(text, recipe) if recipe.finds_dates else Dates()
     return Analysis(document, problem, phrases, text, parts=parts, members=counted, dates=dates)
 
 

@@ -13,6 +13,7 @@ from nbwatch.reading import passwords
 from nbwatch.reading.analysis import QUICK_SECONDS, Analysis, Recipe, analyse, analyse_text
 from nbwatch.reading.scans.cache import OcrCache
 from nbwatch.reading.scans.pieces import Known, Piece, Scans
+from nbwatch.reading.text import Text
 from nbwatch.reading.unreadable import UnreadableError
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 Files = Literal["arrivals", "examples", "named"]
 Loaded = tuple[bytes | None, Signature, str]
 
-_TOO_LARGE = UnreadableError("too-large", f"it is over {MAX_BYTES // 2**20} MB")
+_TOO_LARGE = Analysis(problem=str(UnreadableError("too-large", f"it is over {MAX_BYTES >> 20} MB")))
 
 
 class Job(NamedTuple):
@@ -83,13 +84,10 @@ class Unfinished(NamedTuple):
 
 def read_quickly(files: list[str], job: Job) -> list[Reading | Failure | Unfinished]:
     results: list[Reading | Failure | Unfinished] = []
-    cache = job.open_cache()
     with job.open_paths() as paths:
         for path in files:
             try:
-                results.append(
-                    _read(load_file(paths, path, job), path, job, cache, {}, QUICK_SECONDS)
-                )
+                results.append(_read(load_file(paths, path, job), path, job, {}, QUICK_SECONDS))
             except OSError as error:
                 results.append(Failure(path, error))
     return results
@@ -97,7 +95,7 @@ def read_quickly(files: list[str], job: Job) -> list[Reading | Failure | Unfinis
 
 def read_patiently(file: Unfinished, job: Job, known: Known) -> Reading | Unfinished:
     """With what has been recognised so far. Raises `OSError` in place of a `Failure`."""
-    return _read(_load_same(file, job), file.path, job, job.open_cache(), known)
+    return _read(_load_same(file, job), file.path, job, known)
 
 
 def read_piece(file: Unfinished, job: Job, known: Known, piece: Piece) -> Known:
@@ -110,9 +108,8 @@ def read_piece(file: Unfinished, job: Job, known: Known, piece: Piece) -> Known:
 def read_by(analyser: Callable[[bytes], Analysis], path: str, job: Job) -> Reading:
     """For an analysis that is made elsewhere, or that is known already."""
     data, signature, digest = _load_same(Unfinished(path), job)
-    cache = job.open_cache()
-    if not (analysis := _without_work(data, digest, cache, job)):
-        _remember(analysis := analyser(data or b""), digest, cache, job)
+    if not (analysis := _TOO_LARGE if data is None else _recalled(digest, job)):
+        _remember(analysis := analyser(data or b""), digest, job)
     return Reading(path, signature, digest, _trimmed(analysis, job))
 
 
@@ -121,16 +118,22 @@ def read_blamed(path: str, job: Job, verdict: Analysis) -> Reading:
 
 
 def _read(
-    loaded: Loaded, path: str, job: Job, cache: OcrCache | None, known: Known, seconds: int = 0
+    loaded: Loaded, path: str, job: Job, known: Known, seconds: int = 0
 ) -> Reading | Unfinished:
     (data, signature, digest), recipe = loaded, job.recipe
-    if not (analysis := _without_work(data, digest, cache, job)):
-        scans = Scans(recipe.ocr_languages, known, lambda _: False, every_word=recipe.every_word)
-        analysis = analyse(data or b"", recipe, scans, seconds)
-        if scans.wanted:
-            return Unfinished(path, digest, scans.wanted)
-        _remember(analysis, digest, cache, job)
+    scans = Scans(recipe.ocr_languages, known, _never, every_word=recipe.every_word)
+    analysis = _TOO_LARGE if data is None else analyse(data, recipe, scans, seconds)
+    if not scans.wanted:
+        _remember(analysis, digest, job)
+    elif cached := _recalled(digest, job):
+        analysis = cached
+    else:
+        return Unfinished(path, digest, scans.wanted)
     return Reading(path, signature, digest, _trimmed(analysis, job))
+
+
+def _never(_piece: Piece) -> bool:
+    return False
 
 
 def _load_same(file: Unfinished, job: Job) -> Loaded:
@@ -141,8 +144,8 @@ def _load_same(file: Unfinished, job: Job) -> Loaded:
     return loaded
 
 
-def _remember(analysis: Analysis, digest: str, cache: OcrCache | None, job: Job) -> None:
-    if cache and analysis.used_ocr and not analysis.lacked_ocr:
+def _remember(analysis: Analysis, digest: str, job: Job) -> None:
+    if analysis.used_ocr and not analysis.lacked_ocr and (cache := job.open_cache()):
         every_word = job.recipe.every_word if analysis.may_be_abridged else None
         cache.put(digest, every_word, analysis.text, analysis.problem)
 
@@ -170,12 +173,9 @@ def load_file(paths: Paths, path: str, job: Job) -> Loaded:
     return data, signature, digest
 
 
-def _without_work(
-    data: bytes | None, digest: str, cache: OcrCache | None, job: Job
-) -> Analysis | None:
-    """The analysis of a file that is too large, or whose text has been recognised before."""
-    if data is None:
-        return Analysis(problem=str(_TOO_LARGE))
+def _recalled(digest: str, job: Job) -> Analysis | None:
+    """The analysis of a file whose text has been recognised before."""
+    cache = job.open_cache()
     if not (cached := cache and cache.get(digest, job.recipe.every_word)):
         return None
     text, problem = cached
@@ -187,7 +187,7 @@ def _without_work(
 def _trimmed(analysis: Analysis, job: Job) -> Analysis:
     if job.recipe.keep_text:
         return analysis
-    return analysis._replace(text=analysis.text._replace(whole="", members=()))
+    return analysis._replace(text=Text("", (), *analysis.text[2:]))
 
 
 def _outwait_clock(signature: Signature) -> None:

@@ -34,8 +34,10 @@ def detect(words: Sequence[str], choices: Sequence[str], usual: str) -> str:
     text = "".join(opening)
     letters = frozenset() if text.isascii() else _all_letters().intersection(text)
     foreign_clues = len(stop_words - known[usual].stop_words) + len(letters) / 2
-    if foreign_clues <= _HEAD_START:
-        return usual
+    if foreign_clues <= _HEAD_START or foreign_clues < _HEAD_START + len(
+        stop_words & _only_in(usual)
+    ):
+        return usual  # no other language can catch up
 
     def clues(name: str) -> float:
         by_letters = min(len(letters & known[name].letters), _MAX_LETTERS) / 2
@@ -48,6 +50,12 @@ def detect(words: Sequence[str], choices: Sequence[str], usual: str) -> str:
 def function_words() -> frozenset[str]:
     """Those of all languages."""
     return frozenset().union(*(language.stop_words for language in languages().values()))
+
+
+@cache
+def _only_in(name: str) -> frozenset[str]:
+    others = (language.stop_words for other, language in languages().items() if other != name)
+    return languages()[name].stop_words.difference(*others)
 
 
 @cache

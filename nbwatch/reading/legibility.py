@@ -11,9 +11,10 @@ _SAMPLE_CHARACTERS = 3000
 # word or before a symbol, rules within a word, and nothing but accented letters in a row.
 _CAPITAL = "[À-ÖØ-ÞĂĹΑ-ΩЀ-Я]"
 _WRONGLY_DECODED = re.compile(
-    rf"[\ufffd\x80-\x9f]|[a-zß-ÿ]{_CAPITAL}|\b[а-я][А-Я]{{3}}|[РС][ђ-џЂ-Џ‚‘‹›™][РС]"
-    rf"|{_CAPITAL}[¡-©¬¯-±µ-¸¼-¿†‡‰ƒˆ˜€]"
-    r"|[^\W\d][─-▓][^\W\d]|[–—][Ѐ-џ][–—]|[À-ÿ]{5}"
+    rf"""[\x80-\u2593\ufffd] (?: (?<=[\ufffd\x80-\x9f]) | (?<=[a-zß-ÿ]{_CAPITAL})
+    | (?<={_CAPITAL})[¡-©¬¯-±µ-¸¼-¿†‡‰ƒˆ˜€] | (?<=\b[а-я])[А-Я]{{3}} | (?<=[РС])[ђ-џЂ-Џ‚‘‹›™][РС]
+    | (?<=[^\W\d][─-▓])[^\W\d] | (?<=[–—])[Ѐ-џ][–—] | (?<=[À-ÿ])[À-ÿ]{{4}} )""",
+    re.VERBOSE,
 )
 _CHUNK = re.compile(r"\S{1,16}")  # a word, or a few in a script without spaces
 _MIN_GARBLED, _GARBLED_SHARE = 3, 0.1

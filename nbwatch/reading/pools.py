@@ -1,12 +1,15 @@
 """Two pools of workers, so that a file that is slow or kills its worker holds up no other."""
 
 import os
+from concurrent.futures import Future
+from contextlib import suppress
 from typing import Self
 
-from nbwatch.reading.analysis import Recipe, analyse
-from nbwatch.service.workers import Workers
+from nbwatch.reading.analysis import Analysis, Recipe, analyse
+from nbwatch.service.workers import WorkerDiedError, Workers
 
 _MAX_WORKERS = 8
+_WARM_UP = b"warming up"
 
 
 def cores() -> int:
@@ -16,9 +19,12 @@ def cores() -> int:
 
 
 class Pools:
-    def __init__(self, niceness: int = 0, *, low_memory: bool = False) -> None:
+    def __init__(
+        self, niceness: int = 0, *, low_memory: bool = False, quick: Workers | None = None
+    ) -> None:
+        """`quick` is another's pool, to share: each idle worker costs memory."""
         size = 1 if low_memory else min(cores(), _MAX_WORKERS)
-        self.quick = Workers(size, niceness, lean=low_memory)
+        self.quick = quick or Workers(size, niceness, lean=low_memory)
         self.patient = Workers(size, niceness=10, lean=low_memory)
 
     def __enter__(self) -> Self:
@@ -28,11 +34,12 @@ class Pools:
         self.quick.close()
         self.patient.close()
 
-    def warm_up(self, recipe: Recipe) -> None:
-        self.quick.submit(analyse, b"warming up", recipe)
+    def warm_up(self, recipe: Recipe) -> Future[Analysis]:
+        return self.quick.submit(analyse, _WARM_UP, recipe)
 
-    def rest(self, keep_warm_for: Recipe | None) -> None:
-        """Give back the memory of past work, but keep one small worker ready if asked."""
+    def rest(self, recipe: Recipe) -> None:
+        """Give back the memory of past work, but keep one small worker ready."""
         self.patient.retire(keep_one=False)
-        if not self.quick.retire(keep_one=bool(keep_warm_for)) and keep_warm_for:
-            self.warm_up(keep_warm_for)
+        if not self.quick.retire(keep_one=True):
+            with suppress(WorkerDiedError):
+                self.warm_up(recipe).result()

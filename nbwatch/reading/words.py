@@ -15,16 +15,25 @@ _UNSPACED = re.compile(
     r"\u3041-\u30ff\u31f0-\u31ff"  # kana
     r"\u3005\u3007\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]+"  # Han
 )
+_PLAIN_RUN = re.compile(r"([\u3005\u3007\u3041-\u3096\u30a1-\u30fa\u30fc\u4e00-\u9fff]+)")
+# What joins or parts such runs once it is normalised, or is of another script without spaces.
+_CHANGES_A_RUN = re.compile(
+    r"[\xad\u0e00-\u17ff\u200c-\u200f\u2060\u2e80-\u2fdf\u3038-\u303a\u3099-\u309f\u30fd-\u4dff"
+    r"\uf900-\ufe0f\ufeff\uff66-\uff9f\U0001f200-\U0001f2ff\U00020000-\U0003ffff]"
+)
 
 
 def split_words(text: str) -> list[str]:
     """Normalised, case-folded words; character bigrams in scripts written without spaces."""
-    runs = []
+    runs: list[str] = []
     if not text.isascii():
+        if not _CHANGES_A_RUN.search(text):  # then these need no normalising, which is slow
+            parts = _PLAIN_RUN.split(text)
+            text, runs = " ".join(parts[::2]), parts[1::2]
         text = unicodedata.normalize("NFKC", text).casefold().replace("i\u0307", "i")
         text = _NOT_ASCII.sub(lambda run: run[0].translate(_letters), text)
-        if runs := _UNSPACED.findall(text):
-            text = _UNSPACED.sub(" ", text)
+        if more := _UNSPACED.findall(text):
+            text, runs = _UNSPACED.sub(" ", text), runs + more
     words = text.encode().translate(_ASCII_FOLD).decode().split()
     for run in runs:
         words += map(add, run, run[1:])

@@ -168,6 +168,8 @@ class Settings:
         example='label = "payslips"\nglob = "payslip-*.pdf"\nphrase = "net pay"',
     )
 
+    finds_dates: bool = True  # no key: only `batch` has no use for them
+
     @property
     def tesseract_languages(self) -> tuple[str, ...]:
         return self.ocr_languages or tuple(LANGUAGES[name] for name in self.language) or ("eng",)
@@ -190,5 +192,7 @@ class Settings:
 
 
 KEYS: dict[str, Key] = {
-    name: spec.metadata["key"] for name, spec in Settings.__dataclass_fields__.items()
+    name: spec.metadata["key"]
+    for name, spec in Settings.__dataclass_fields__.items()
+    if spec.metadata
 }

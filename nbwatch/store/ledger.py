@@ -208,6 +208,13 @@ class Ledger(Database):
     def documents_holding(self, size: int, digest: str) -> list[Document]:
         return list(self._documents("size = ? AND digest = ? ORDER BY turn DESC", size, digest))
 
+    def held_among(self, contents: Sequence[tuple[int, str]]) -> set[str]:
+        """Of some contents, each a size and a digest, the digests of those that a document has."""
+        query = """SELECT digest FROM json_each(CAST(? AS TEXT)) CROSS JOIN documents
+            ON size = json_extract(value, '$[0]')
+            AND digest = CAST(json_extract(value, '$[1]') AS BLOB)"""
+        return {digest for (digest,) in self._read(query, json.dumps(contents))}
+
     def sizes_among(self, sizes: Collection[int]) -> dict[int, bool]:
         """For those sizes that a document has, whether one of them is away."""
         query = f"""SELECT size, NOT min({_PRESENT}) FROM json_each(CAST(? AS TEXT))

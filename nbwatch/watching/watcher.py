@@ -30,7 +30,11 @@ Places = dict[str, list[tuple[Tree, str]]]
 
 _VANISHED = (FileNotFoundError, PermissionError)  # since it was listed
 _HINTS = {Change.added: Hint.APPEARED, Change.deleted: Hint.REMOVED, Change.modified: Hint.CHANGED}
-_STEP_MS = 5  # an event takes one or two steps to arrive, and each step costs idle CPU
+# An event takes one or two steps to arrive, and each step costs CPU. So they are short only for a
+# while after an event, unless there are so many folders that changing over would take long.
+_BUSY_STEP_MS, _IDLE_STEP_MS, _STEADY_STEP_MS = 1, 20, 10
+_BUSY_SECONDS = 4
+_FOLDERS_TO_CHANGE_OVER = 1000
 _DEBOUNCE_MS = 1
 _OVERLAP_SECONDS = 0.1
 _TICK_SECONDS = 3
@@ -59,6 +63,7 @@ class Watcher:
         self._stop = asyncio.Event()
         self._news = anyio.Event()
         self._failure: Exception | None = None
+        self._step_ms = 0
 
     async def run(self) -> None:
         """Runs until it is cancelled."""
@@ -88,6 +93,8 @@ class Watcher:
             if self._touched:
                 first_event = first_event or now
                 await self._update_folders(watches)
+            if not self._failure and self._step_ms != self._fitting_step_ms():
+                await self._watch_anew(watches)
             lull = now - max(tree.last_event for tree in self._trees)
             if first_event and (
                 lull >= _LULL_SECONDS or now - first_event > _MAX_LULL_WAIT_SECONDS
@@ -163,6 +170,7 @@ class Watcher:
     async def _watch_anew(self, watches: TaskGroup) -> None:
         """If the watch limit does not allow all trees, the largest are polled."""
         old, self._stop, self._failure = self._stop, asyncio.Event(), None
+        self._step_ms = self._fitting_step_ms()
         try:
             while self._folders:
                 places: Places = {}
@@ -192,7 +200,7 @@ class Watcher:
                 recursive=False,
                 watch_filter=None,
                 debounce=_DEBOUNCE_MS,
-                step=_STEP_MS,
+                step=self._step_ms,
                 stop_event=stop,
                 force_polling=False,
                 ignore_permission_denied=False,
@@ -202,6 +210,12 @@ class Watcher:
             self._failure = errors.exceptions[0]
             self._log.debug("watch_ended", cause=str(self._failure))
             self._news.set()
+
+    def _fitting_step_ms(self) -> int:
+        if sum(map(len, self._folders.values())) > _FOLDERS_TO_CHANGE_OVER:
+            return _STEADY_STEP_MS
+        is_busy = time.monotonic() - max(tree.last_event for tree in self._trees) < _BUSY_SECONDS
+        return _BUSY_STEP_MS if is_busy else _IDLE_STEP_MS
 
     def _announce(self, events: set[tuple[Change, str]], places: Places) -> None:
         by_tree: dict[Tree, Hints] = {}

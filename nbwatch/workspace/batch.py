@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from importlib import import_module
 
 import anyio
@@ -42,6 +43,7 @@ def run_batch(
     if not force:
         _refuse_to_wipe(output)
     with Workspace.around(train, options) as workspace:
+        workspace.settings = replace(workspace.settings, finds_dates=False)
         os.makedirs(out, exist_ok=True)
         files = [file for file in _files_in(test) if f"{test}/{file}" != output]
         decisions = run_to_end(_classify, workspace, test, files, progress)
@@ -84,7 +86,9 @@ async def _classify(
         await to_thread.run_sync(judge.calibrate_if_stale)
         async for attempts in gathered(read, _FILES_AT_ONCE):
             readings = [attempt for attempt in attempts if isinstance(attempt, Reading)]
-            decided = await to_thread.run_sync(list, judge.decide_with_scores(readings))
+            decided = await to_thread.run_sync(
+                list, judge.decide_with_scores(readings, for_all=False)
+            )
             decisions |= {r.path: d for r, (d, _) in zip(readings, decided, strict=True)}
             for file, error in (attempt for attempt in attempts if isinstance(attempt, Failure)):
                 decisions[file] = Decision("", 0, "unreadable", describe(error))

@@ -24,11 +24,11 @@ from nbwatch.store.store import Store
 from nbwatch.watching.litter import litter_filter
 from nbwatch.watching.scan import Scanner
 from nbwatch.workspace import review
-from nbwatch.workspace.export import Row, rows
 
 if TYPE_CHECKING:
     from nbwatch.flows.reading import Attempt
     from nbwatch.insight.assessment import Assessment
+    from nbwatch.workspace.export import Row
     from nbwatch.workspace.insights import Explanation
     from nbwatch.workspace.model import Model, Result
     from nbwatch.workspace.sorting import Preview
@@ -186,7 +186,9 @@ class Workspace:
     def unsure(self) -> list[Document]:
         return list(self.store.ledger.documents_under(self.settings.place(self.settings.unsure)))
 
-    def export(self) -> Iterator[Row]:
+    def export(self) -> Iterator["Row"]:
+        from nbwatch.workspace.export import rows
+
         return rows(self.store)
 
     def twin_of(self, label: str) -> str:

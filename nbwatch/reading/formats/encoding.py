@@ -49,8 +49,8 @@ _CODE_PAGES = {
 
 def decode(data: bytes, label: str | None = None) -> str:
     """By its byte order mark, else by the `label` that the document gives, else by a guess."""
-    codec = next((codec for mark, codec in _MARKS.items() if data.startswith(mark)), None)
-    codec = codec or codec_of(label) or _guess(data)
+    codec = _MARKS.get(data[:4]) or _MARKS.get(data[:3]) or _MARKS.get(data[:2])
+    codec = codec or (label and codec_of(label)) or _guess(data)
     return data.decode(codec, "replace")
 
 
@@ -79,7 +79,8 @@ def label_within(found: bytes | None) -> str | None:
 
 
 def _guess(data: bytes) -> str:
-    encoding = bytesense.from_bytes(data, cp_isolation=_CANDIDATES).encoding if data else "ascii"
+    candidates = None if data.isascii() else _CANDIDATES  # looking through them takes longest
+    encoding = bytesense.from_bytes(data, cp_isolation=candidates).encoding if data else "ascii"
     if encoding is None:
         raise UnreadableError("unsupported", "neither text nor a kind of document nbwatch reads")
     return encoding

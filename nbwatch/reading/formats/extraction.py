@@ -56,7 +56,9 @@ class Extraction:
         except UnreadableError as error:
             causes = [*self._unread, *self._unread_pictures] if error.reason == "no-text" else []
             raise next(iter(causes), error) from None
-        unread = self._unread or (self._unread_pictures if is_slight(whole) else [])
+        unread = self._unread or (
+            self._unread_pictures and is_slight(whole) and self._unread_pictures
+        )
         reason = str(unread[0]) if unread else ""
         return Text(whole, tuple(self._members), self.sent, reason, self.password_version)
 
