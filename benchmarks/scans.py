@@ -1,7 +1,7 @@
 """Scans, until they are classified or learned, beside OCRmyPDF, which must be installed.
 
-The pages are set from the texts of DATA, which is as for `benchmarks.speed`, in 10-point type at 300
-dpi, and slightly tilted. OCRmyPDF only writes their text, and may use every core.
+The pages are set from the texts of DATA, which is as for `benchmarks.speed`, in 10-point type at
+300 dpi, and slightly tilted. OCRmyPDF only writes their text, and may use every core.
 """
 
 import random

@@ -99,7 +99,7 @@ def _best_matches(queries: NDArray[np.uint64], table: NDArray[np.uint64], count:
     if len(table) <= count:
         return np.tile(np.arange(len(table)), (len(queries), 1))
     shared = np.zeros((len(queries), len(table)), np.uint8)
-    for theirs, ours in zip(table.T, queries.T, strict=True):
+    for theirs, ours in zip(np.ascontiguousarray(table.T), queries.T, strict=True):
         shared += np.bitwise_count(ours[:, None] & theirs)
     sizes = [np.bitwise_count(sketches).sum(axis=1, dtype=int) for sketches in (queries, table)]
     jaccard = shared / (np.add.outer(*sizes) - shared)
