@@ -8,7 +8,7 @@ from nbwatch.errors import NbwatchError
 if TYPE_CHECKING:
     from nbwatch.api import Model, Result, train
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"
 __all__ = ["Model", "NbwatchError", "Result", "train"]
 
 

@@ -102,7 +102,7 @@ def _advice(findings: "Findings", config: str) -> Iterator[tuple[str, Sequence[s
         reasons = [f"{file} ({why})" for file, why in findings.unreadable.items()]
         yield "These cannot be read, and teach nothing; `nbwatch status` lists all:", reasons
     if missing := findings.missing_ocr:
-        steps = [f"apt install {' '.join(map(package_of, missing))}"]
+        steps = [f"apt install tesseract-ocr {' '.join(map(package_of, missing))}"]
         if set(missing) - {"eng", ORIENTATION}:
             steps.append(f"in {config}: ocr_languages = {json.dumps(findings.ocr_languages)}")
         yield "To read scans in the archive's languages:", steps
