@@ -55,6 +55,7 @@ class _Ranked(NamedTuple):
 
 def find_dates(text: str, sent: str = "") -> Dates:
     """`sent` is the ISO date of the mail that the text is from, if any."""
+    sent = sent if sent.startswith(("19", "20")) else ""
     if len(text) > _HEAD_CHARACTERS + _TAIL_CHARACTERS:
         text = f"{text[:_HEAD_CHARACTERS]}\n\n{text[-_TAIL_CHARACTERS:]}"
     found = list(_ranked(text))

@@ -3,14 +3,13 @@
 import os
 
 from nbwatch.errors import SettingsError
+from nbwatch.fs.paths import MAX_NAME_BYTES
 from nbwatch.placing.file_names import split_extension
 from nbwatch.placing.layout import as_label, label_below
 from nbwatch.placing.placement import Placement
 from nbwatch.store.store import Store
 from nbwatch.watching.litter import litter_filter
 from nbwatch.workspace.review import check_label, twin_of
-
-_MAX_NAME_BYTES = 255
 
 
 def typed_label(store: Store, text: str) -> str:
@@ -49,6 +48,6 @@ def _as_path(store: Store, text: str, what: str) -> str:
             raise SettingsError(f"{what} cannot hold a control character")
         if is_litter(part):
             raise SettingsError(f'{what} cannot be "{part}", which is hidden or taken for litter')
-        if len(os.fsencode(part)) > _MAX_NAME_BYTES:
-            raise SettingsError(f"{what} cannot be longer than {_MAX_NAME_BYTES} bytes")
+        if len(os.fsencode(part)) > MAX_NAME_BYTES:
+            raise SettingsError(f"{what} cannot be longer than {MAX_NAME_BYTES} bytes")
     return "/".join(parts)

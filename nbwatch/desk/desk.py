@@ -13,7 +13,7 @@ from nbwatch.desk.choices import typed_label, typed_place
 from nbwatch.desk.items import Item, item_of
 from nbwatch.filing.actions import Action
 from nbwatch.filing.judge import Judge, NoModelError
-from nbwatch.insight.assessment import Assessment, cross_validate
+from nbwatch.insight.assessment import QUICK_EXAMPLES, Assessment, cross_validate
 from nbwatch.insight.words import as_written
 from nbwatch.placing.placement import Placement
 from nbwatch.placing.placer import Wish
@@ -30,7 +30,6 @@ T = TypeVar("T")
 _CHOICES = 3
 _GROUP_WORDS = 8
 _TEXT_FOR_WORDS = 20_000
-_TESTED_EXAMPLES = 5000
 _PAINTERS = 2
 
 
@@ -151,7 +150,7 @@ class Desk:
         with suppress(NoModelError):
             judge = Judge(self._store, low_memory=True)
             judge.calibrate_if_stale()
-            return cross_validate(judge, lambda *_: None, _TESTED_EXAMPLES)
+            return cross_validate(judge, lambda *_: None, QUICK_EXAMPLES)
         return None
 
     # Answering. An item that has gone meanwhile is passed over.
@@ -160,36 +159,32 @@ class Desk:
         """As examples of `label`. A single item may be given another folder and name."""
         label = typed_label(self._store, label)
         read = self.backlog.read(self._items(keys))
-        actions = []
+        actions, already_there = [], []
         for (item, reading), placement in zip(
             read, self._placements([(reading, label) for _, reading in read]), strict=True
         ):
             if place and place != (placement.folder, placement.name):
                 label, placement = typed_place(self._store, placement, *place)
             target = f"{self.settings.sorted}/{placement.folder}/{placement.name}"
-            if (
-                item.document
-                and item.document.label == label
-                and (not place or target == item.path)
-            ):
-                return self.confirm(keys)
-            actions.append(answers.answer(self._store, item, reading, label, placement))
-        return self._carry_out(keys, actions)
+            if item.label == label and (not place or target == item.path):
+                already_there.append(item.id)
+            else:
+                actions.append(answers.answer(self._store, item, reading, label, placement))
+        return self._answered(keys, actions, already_there)
 
     def file_sure(self, keys: Sequence[str]) -> Done:
         """Those that are still sure. They are guesses, and teach nothing."""
         with self._judging:
-            actions = self.backlog.filings(self._items(keys), self._model.judge)
-        return self._carry_out(keys, actions)
+            waiting = [item for item in self._items(keys) if not item.label]
+            actions = self.backlog.filings(waiting, self._model.judge)
+        return self._answered(keys, actions)
 
     def confirm(self, keys: Sequence[str]) -> Done:
-        documents = [i.document for i in self._items(keys) if i.document and i.document.label]
-        entries = [each.entry for each in self.workspace.confirm(documents)]
-        return Done(entries, [], [entry.destination for entry in entries])
+        return self._answered(keys, [], keys)
 
     def send_back(self, keys: Sequence[str]) -> Done:
         """To unsure/, with their lessons withdrawn."""
-        filed = [item for item in self._items(keys) if item.document and item.document.label]
+        filed = [item for item in self._items(keys) if item.label]
         done = answers.carry_out(
             self._store, [answers.back_to_unsure(self._store, i) for i in filed]
         )
@@ -200,18 +195,24 @@ class Desk:
         """The last answer that has not been undone."""
         return self.send_back(list(map(str, self.undoable.pop())) if self.undoable else [])
 
-    def _carry_out(self, keys: Sequence[str], actions: Sequence[Action]) -> Done:
+    def _answered(
+        self, keys: Sequence[str], actions: Sequence[Action], to_confirm: Sequence[str] = ()
+    ) -> Done:
         with self._answering:
             done = answers.carry_out(self._store, actions)
-            self.backlog.drop({key for key in keys if not self._is_waiting(key)})
+            if documents := [i.document for i in self._items(to_confirm) if i.document and i.label]:
+                confirmed = [each.entry for each in self.workspace.confirm(documents)]
+                done.entries.extend(confirmed)
+                done.examples.extend(entry.destination for entry in confirmed)
+            self.backlog.drop(set(keys).difference(self._still_waiting(keys, done)))
         if done.entries:
             self.undoable.append([entry.document for entry in done.entries if entry.document])
         return done
 
-    def _is_waiting(self, key: str) -> bool:
-        item = self.item(key)
-        is_left = item and not item.document and self.settings.action == "copy"
-        return bool(item and not (item.document and item.document.label) and not is_left)
+    def _still_waiting(self, keys: Sequence[str], done: Done) -> list[str]:
+        """With `action = "copy"`, a file that has been filed is in the inbox all the same."""
+        filed = {f"{self.settings.inbox}/{entry.file}" for entry in done.entries}
+        return [item.id for item in self._items(keys) if not (item.label or item.path in filed)]
 
     def _items(self, keys: Sequence[str]) -> list[Item]:
         return list(filter(None, map(self.item, dict.fromkeys(keys))))

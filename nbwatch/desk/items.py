@@ -4,7 +4,6 @@ import os
 from contextlib import suppress
 from typing import NamedTuple
 
-from nbwatch.filing.retry import in_unsure
 from nbwatch.fs.identity import Signature, digest
 from nbwatch.store.records import Document
 from nbwatch.store.report import read_report
@@ -25,6 +24,11 @@ class Item(NamedTuple):
     def name(self) -> str:
         return os.path.basename(self.path)
 
+    @property
+    def label(self) -> str:
+        """Empty while it waits."""
+        return self.document.label if self.document else ""
+
 
 def item_of(store: Store, document: Document | None) -> Item | None:
     """None unless it is where it was last seen."""
@@ -38,7 +42,7 @@ def item_of(store: Store, document: Document | None) -> Item | None:
 
 def to_do(store: Store) -> tuple[list[Item], bool]:
     """Returns them in the order of their arrival, and whether any on record has been moved."""
-    settings, documents = store.settings, sorted(in_unsure(store))
+    settings, documents = store.settings, sorted(store.in_unsure())
     files = [(str(d.id), settings.path(d.place), d) for d in documents]
     waiting = [f"{settings.inbox}/{file}" for file in _left_in_inbox(store)]
     items = []

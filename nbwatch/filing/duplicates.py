@@ -1,7 +1,6 @@
 """Notices that a document is a copy of one that is already there. None is ever deleted."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 
 from nbwatch.filing.actions import Action, FileArrival
 from nbwatch.filing.transfer import mirrored
@@ -49,10 +48,8 @@ class Duplicates:
         for place in (
             self._holders(action) if digest in self._filed or digest in self._examples else ()
         ):
-            with suppress(OSError):
-                if not self._paths.exists(self._settings.path(place)):
-                    continue
-            return place
+            if self._paths.may_exist(self._settings.path(place)):
+                return place
         return self._earlier.get(digest, "")
 
     def _holders(self, action: Action) -> Iterator[str]:

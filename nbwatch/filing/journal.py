@@ -125,11 +125,17 @@ class Journal:
         for outcome in outcomes:
             if (source := outcome.action.transfer.source) in busy:
                 outcome.error = OSError(errno.EBUSY, "an earlier move of it is unfinished", source)
-            elif source in coming_back:
+            elif source in coming_back or self._overrules_a_person(outcome.action):
                 outcome.error = ChangedError()
             elif not (any_left and had_its_row(self._ledger, outcome.action)):
                 admitted.append(outcome)
         return admitted
+
+    def _overrules_a_person(self, action: Action) -> bool:
+        """A document may have been confirmed while a retry was deciding on it."""
+        entry = action.entry
+        lesson = entry.event == "retried" and entry.document and self._ledger.lesson(entry.document)
+        return bool(lesson and lesson.label)
 
     def _resumed(self, action: Action) -> Outcome:
         """How far an action got. If that cannot be told just now, the error keeps the journal."""

@@ -7,10 +7,9 @@ from contextlib import suppress
 from itertools import count
 
 from nbwatch.fs.access import is_as_private
-from nbwatch.fs.paths import Paths
+from nbwatch.fs.paths import MAX_NAME_BYTES, Paths
 from nbwatch.placing.layout import spelled_as_found
 
-_MAX_NAME_BYTES = 255
 _MAX_EXTENSION_BYTES = 32
 _UNPORTABLE = re.compile(r'[\x00-\x1f"*:<>?\\|\udc80-\udcff]|[. ](?=/|$)')
 
@@ -74,7 +73,7 @@ def numbered(name: str, number: int) -> str:
     if len(os.fsencode(extension)) > _MAX_EXTENSION_BYTES:
         stem, extension = name, ""
     ending = f" ({number}){extension}"
-    while len(os.fsencode(stem + ending)) > _MAX_NAME_BYTES:
+    while len(os.fsencode(stem + ending)) > MAX_NAME_BYTES:
         stem = stem[:-1]
     return stem + ending
 

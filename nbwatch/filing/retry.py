@@ -15,19 +15,18 @@ from nbwatch.store.records import Document, State
 from nbwatch.store.store import Store
 
 
-def in_unsure(store: Store) -> list[Document]:
-    return list(store.ledger.documents_under(store.settings.place(store.settings.unsure)))
-
-
 def left_unsure(store: Store) -> list[Document]:
     """Those that nbwatch itself put in unsure/. A person who did so has overruled it."""
-    documents = in_unsure(store)
+    documents = store.in_unsure()
     stories = store.ledger.stories(document.id for document in documents)
     unsure = store.settings.place(store.settings.unsure)
+    last = {number: story[-1] for number, story in stories.items() if story}
     return [
         document
         for document in documents
-        if all(is_within(entry.destination, unsure) for entry in stories[document.id][-1:])
+        if (entry := last.get(document.id))
+        and entry.has_row
+        and is_within(entry.destination, unsure)
     ]
 
 
@@ -43,7 +42,7 @@ def unconfirmed(store: Store) -> list[Document]:
         and document.id not in taught
     ]
     returned = ledger.documents_in(State.RETURNED) if store.settings.action != "none" else []
-    return sorted([*in_unsure(store), *guesses, *returned], key=lambda document: document.id)
+    return sorted([*store.in_unsure(), *guesses, *returned], key=lambda document: document.id)
 
 
 def reconsider(

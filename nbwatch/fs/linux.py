@@ -77,3 +77,11 @@ def share_one_heap() -> None:
 def release_memory() -> None:
     if hasattr(_libc, "malloc_trim"):
         _libc.malloc_trim(0)
+
+
+def owner_of_connection(client_port: int, server_port: int) -> int | None:
+    """The user whose socket is the client's end of a connection on 127.0.0.1, if that is known."""
+    ends = f":{client_port:04X} 0100007F:{server_port:04X} 01 "  # the last means established
+    with suppress(OSError), open("/proc/net/tcp", encoding="ascii") as sockets:
+        return next((int(line.split()[7]) for line in sockets if ends in line), None)
+    return None

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from nbwatch.fs.known_mounts import KnownMounts
 
 GONE = (FileNotFoundError, NotADirectoryError)
+MAX_NAME_BYTES = 255
 
 _MAX_HELD_FOLDERS = 64
 _FOLDER = HANDLE | os.O_DIRECTORY
@@ -87,6 +88,13 @@ class Paths:
         except GONE:
             return False
         return True
+
+    def may_exist(self, path: str) -> bool:
+        """True also where that cannot be told just now, as on a mount that is away."""
+        try:
+            return self.exists(path)
+        except OSError:
+            return True
 
     def is_folder(self, path: str) -> bool:
         try:

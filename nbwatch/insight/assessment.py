@@ -19,6 +19,8 @@ from nbwatch.reading.files import Job, Reading
 from nbwatch.reading.pools import Pools
 from nbwatch.store.store import Store
 
+QUICK_EXAMPLES = 5000  # that are tested where somebody is waiting
+
 _THRESHOLDS = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 _MISFILED_CONFIDENCE = 0.9
 _FILES_FOR_WORDS = 8

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from nbwatch.dates.record import Dates, Order
+from nbwatch.fs.paths import MAX_NAME_BYTES
 from nbwatch.model.counts import Counts
 from nbwatch.model.document import Document
 from nbwatch.model.neighbours import Neighbours, Sketches
@@ -26,7 +27,6 @@ NO_DATE = "no date was found, so it kept its name, and any date folders follow i
 
 _KIN = 16
 _LAST_SECOND = 4e9
-_MAX_NAME_BYTES = 255
 _SAME_SENDER_SHARE = 0.8
 
 
@@ -87,7 +87,7 @@ class Placer:
             folder = folder_habit(label, kin, self._today).spelled(when)
             if day and says_nothing(stem):
                 stem = self._name(wish, day, kin)
-        while len(os.fsencode(stem + extension)) > _MAX_NAME_BYTES:
+        while len(os.fsencode(stem + extension)) > MAX_NAME_BYTES:
             stem = stem[:-1]
         return Placement(placement.date, folder, stem + extension, "" if day else NO_DATE)
 

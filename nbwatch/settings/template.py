@@ -45,7 +45,7 @@ def fill_name(template: str, label: str, day: date, stem: str) -> str:
     if "{date}" in template:  # a name that starts with it already gets it only once
         stem = stem.removeprefix(str(day)).lstrip(" _-") if stem != str(day) else ""
     values = {"label": label.replace("/", " "), "year": day.year, "month": f"{day:%m}"}
-    return _split(template)[1].format(date=day, name=stem, **values).strip(" _-") or str(day)
+    return _split(template)[1].format(date=day, name=stem, **values).strip(" _-.") or str(day)
 
 
 def _split(template: str) -> tuple[list[str], str]:

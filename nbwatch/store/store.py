@@ -16,6 +16,7 @@ from nbwatch.settings.load import require_folder
 from nbwatch.settings.schema import Settings
 from nbwatch.store import examples, ledger
 from nbwatch.store.database import Database
+from nbwatch.store.records import Document
 
 
 class Store:
@@ -44,6 +45,9 @@ class Store:
 
     def paths(self) -> Paths:
         return Paths(self.folder.identity, self.mounts)
+
+    def in_unsure(self) -> list[Document]:
+        return list(self.ledger.documents_under(self.settings.place(self.settings.unsure)))
 
     def check_in_place(self) -> None:
         for database in self._opened():

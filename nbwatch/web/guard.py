@@ -8,6 +8,8 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from nbwatch.fs.linux import owner_of_connection
+
 _LOOPBACK = re.compile(r"(?:127\.0\.0\.1|localhost|\[::1\])(?::\d+)?")  # a tunnel has its own port
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
@@ -24,18 +26,20 @@ _HEADERS = {
 class Keys:
     """The token of the printed address, and one that opens the page only once.
 
-    The second goes on the browser's command line, which other users can read.
+    The second goes on the browser's command line, which other users can read. A browser also gives
+    the cookie to every other port of this machine, so it counts only from a user who had a token.
     """
 
     def __init__(self, port: int) -> None:
-        self.token, self.once = secrets.token_urlsafe(24), secrets.token_urlsafe(24)
-        self.cookie = f"nbwatch-{port}"
+        self.token, self.once, self.session = (secrets.token_urlsafe(24) for _ in range(3))
+        self.port, self.cookie = port, f"nbwatch-{port}"
+        self.users: set[int | None] = set()
 
     def opens(self, given: str) -> bool:
-        if secrets.compare_digest(given.encode(), self.once.encode()):
+        if _is_equal(given, self.once):
             self.once = secrets.token_urlsafe(24)
             return True
-        return secrets.compare_digest(given.encode(), self.token.encode())
+        return _is_equal(given, self.token)
 
 
 class Guard:
@@ -49,19 +53,29 @@ class Guard:
         request, keys = Request(scope), self._keys
         refusal = _foreign(request)
         has_token = not refusal and keys.opens(request.query_params.get("token", ""))
-        if not (refusal or has_token or keys.opens(request.cookies.get(keys.cookie, ""))):
+        user = owner_of_connection(request.client.port, keys.port) if request.client else None
+        if has_token:
+            keys.users.add(user)
+        has_cookie = user in keys.users and _is_equal(
+            request.cookies.get(keys.cookie, ""), keys.session
+        )
+        if not (refusal or has_token or has_cookie):
             refusal = "Open the address that `nbwatch review` printed, with its token."
 
         async def send_guarded(message: Message) -> None:
             if message["type"] == "http.response.start":
                 (headers := MutableHeaders(scope=message)).update(_HEADERS)
                 if has_token:
-                    cookie = f"{keys.cookie}={keys.token}; Path=/; HttpOnly; SameSite=Strict"
+                    cookie = f"{keys.cookie}={keys.session}; Path=/; HttpOnly; SameSite=Strict"
                     headers.append("Set-Cookie", cookie)
             await send(message)
 
         app: ASGIApp | Response = PlainTextResponse(refusal, 403) if refusal else self._app
         await app(scope, receive, send_guarded)
+
+
+def _is_equal(given: str, secret: str) -> bool:
+    return secrets.compare_digest(given.encode(), secret.encode())
 
 
 def _foreign(request: Request) -> str:

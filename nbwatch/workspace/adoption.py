@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from nbwatch.errors import NbwatchError, SettingsError
 from nbwatch.fs.mounts import is_within
-from nbwatch.insight.assessment import Misfiled, cross_validate
+from nbwatch.insight.assessment import QUICK_EXAMPLES, Misfiled, cross_validate
 from nbwatch.model.evaluation import Cut, Outcomes
 from nbwatch.placing.layout import label_below
 from nbwatch.reading.files import Reading
@@ -30,7 +30,6 @@ _SETTINGS = {
 _SAMPLE_FILES = 24  # whose language is looked at
 _LANGUAGE_SHARE = 0.12
 _MAX_OCR_LANGUAGES = 3  # each slows OCR down
-_TESTED_EXAMPLES = 5000
 _DUMP_NAME = re.compile(
     r"(?i)(?:^|/)[\W_]*(?:to.?(?:sort|file)|un(?:sorted|filed|sortiert)|inbox"
     r"|(?:post)?eingang|scans|(?:scan.?)?dump|downloads"
@@ -95,7 +94,7 @@ class Adoption:
 
     def findings(self, workspace: Workspace, progress: Progress) -> Findings:
         judge = workspace.model().judge
-        assessment = cross_validate(judge, progress, _TESTED_EXAMPLES)
+        assessment = cross_validate(judge, progress, QUICK_EXAMPLES)
         misfiled, truths, verdicts = (
             assessment.misfiled(),
             assessment.outcomes.truths,

@@ -33,7 +33,7 @@ def rows(store: Store) -> Iterator[Row]:
     """In the order of their arrival. Documents that have been deleted are left out."""
     documents = store.ledger.all_documents()
     if len(there := _still_there(store, documents)) < len(documents):
-        follow_moves(store)
+        _follow_moves(store)
         there = _still_there(store, store.ledger.all_documents())
     return described(store, there)
 
@@ -45,8 +45,8 @@ def described(store: Store, documents: Sequence[Document]) -> Iterator[Row]:
         yield from (_row(document, stories[document.id]) for document in some)
 
 
-def follow_moves(store: Store) -> None:
-    """Put on record where people have moved documents to, as a daemon would."""
+def _follow_moves(store: Store) -> None:
+    """Put on record where people have moved documents to. Teaching that is left to a daemon."""
     settings, tracker = store.settings, Tracker(store)
     with store.paths() as paths:
         for root in dict.fromkeys((settings.sorted, settings.unsure, settings.train)):
@@ -66,16 +66,8 @@ def write_csv(listed: Iterable[Row], output: TextIO) -> None:
 
 
 def _still_there(store: Store, documents: Iterable[Document]) -> list[Document]:
-    """One on a mount that is away counts as there."""
-
-    def is_there(document: Document) -> bool:
-        try:
-            return paths.exists(store.settings.path(document.place))
-        except OSError:
-            return True
-
     with store.paths() as paths:
-        return list(filter(is_there, documents))
+        return [d for d in documents if paths.may_exist(store.settings.path(d.place))]
 
 
 def _row(document: Document, story: Sequence[Entry]) -> Row:

@@ -184,7 +184,7 @@ class Workspace:
         return self.store.ledger.documents_in(State.TIDIED)[::-1]
 
     def unsure(self) -> list[Document]:
-        return list(self.store.ledger.documents_under(self.settings.place(self.settings.unsure)))
+        return self.store.in_unsure()
 
     def export(self) -> Iterator["Row"]:
         from nbwatch.workspace.export import rows

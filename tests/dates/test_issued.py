@@ -112,6 +112,10 @@ def test_its_other_dates_settle_the_order(others, expected):
     assert Dates.parse(str(dates)) == dates
 
 
+def test_a_mail_from_a_wrong_clock_has_no_date():
+    assert days("Hello", "1601-01-01") == ()
+
+
 def test_a_reading_that_is_in_the_future_is_ruled_out():
     assert find_dates("Date: 03/11/2025").possible_days("2025-06-01") == ("2025-03-11",)
 

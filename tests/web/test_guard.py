@@ -9,7 +9,7 @@ from urllib.parse import urlencode, urlsplit
 import pytest
 
 from tests.reading import makers
-from tests.support import GIBBERISH, Space, files_in, put, wait_for
+from tests.support import GIBBERISH, Space, files_in, needs_root, put, wait_for
 from tests.web.page import review
 
 SCREENS = [
@@ -72,6 +72,22 @@ def test_every_request_needs_the_token_or_its_cookie(served, path):
     ):
         assert (refused.status, refused.getheader("Set-Cookie")) == (403, None)
         assert "secret" not in refused.text
+
+
+@needs_root
+def test_the_cookie_is_of_no_use_to_another_user(served):
+    _, client = served
+    cookie = client.ask("/").getheader("Set-Cookie").partition(";")[0]
+    assert client.ask(f"/?token={cookie.partition('=')[2]}", token=False).status == 403
+    script = (
+        "import http.client as h, encodings.idna, os, sys; os.setuid(int(sys.argv[1]));"
+        f"c = h.HTTPConnection({client.host!r}); c.request('GET', '/', None, {{'Cookie': {cookie!r}}});"
+        "print(c.getresponse().status)"
+    )
+    answers = [
+        subprocess.check_output([sys.executable, "-c", script, uid]) for uid in ("0", "61001")
+    ]
+    assert answers == [b"200\n", b"403\n"]
 
 
 @pytest.mark.parametrize("path", ACTIONS)
