@@ -6,6 +6,7 @@ import fcntl
 import os
 import signal
 import sys
+from contextlib import suppress
 from enum import Enum, auto
 
 _LINUX = sys.platform == "linux"

@@ -81,7 +81,8 @@ def test_the_cookie_is_of_no_use_to_another_user(served):
     assert client.ask(f"/?token={cookie.partition('=')[2]}", token=False).status == 403
     script = (
         "import http.client as h, encodings.idna, os, sys; os.setuid(int(sys.argv[1]));"
-        f"c = h.HTTPConnection({client.host!r}); c.request('GET', '/', None, {{'Cookie': {cookie!r}}});"
+        f"c = h.HTTPConnection({client.host!r});"
+        f"c.request('GET', '/', None, {{'Cookie': {cookie!r}}});"
         "print(c.getresponse().status)"
     )
     answers = [
