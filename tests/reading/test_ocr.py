@@ -127,11 +127,20 @@ def test_a_layer_that_lies_is_replaced_by_ocr(layer):
     ids=lambda layer: layer[:10],
 )
 def test_a_good_layer_costs_no_ocr(layer):
-    assert not images_sent(makers.pdf(PAGE, stamp=f"{layer}\n{layer}"))
+    assert not images_sent(makers.pdf(PAGE, stamp=f"Page 1\n\n\n{layer}\n{layer}"))
 
 
-def test_a_stamp_does_not_hide_a_scan():
-    assert len(images_sent(makers.pdf(PAGE, stamp="Scanned on 3 May, page 1"))) == 1
+SIGNED = (
+    "This copy was signed electronically by the clerk of the district court on 3 May 2025, and "
+    "is a true copy.\nThe original is in the records of that court. To check it, give the "
+    "registry the first line of this stamp."
+)
+
+
+@pytest.mark.parametrize("stamp", ["Scanned on 3 May, page 1", SIGNED])
+def test_a_stamp_does_not_hide_a_scan(stamp):
+    assert len(images_sent(makers.pdf(PAGE, stamp=stamp))) == 1
+    assert not images_sent(makers.pdf("", stamp=stamp))
 
 
 def test_the_limit_on_ocr_pages_spans_attachments():

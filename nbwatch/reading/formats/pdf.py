@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _OCR_DPI = (200, 300)  # the quick way, and the careful one
 _STAMP_CHARACTERS = 200  # a fax line, a page number, a scanner's signature
+_MARGIN = 0.1  # of each side, where a court or an e-signature puts a longer stamp
 _AGREEMENT = 0.8
 _SCAN_SHARE = 0.2  # of the page's area; a logo has less
 
@@ -120,10 +121,19 @@ def _truer(own: str, recognised: str) -> str:
 def _is_usable(text: str, page: PdfPage) -> bool:
     if is_false_layer(text):
         return False
-    if len(text) > _STAMP_CHARACTERS:
+    if len(text) > _STAMP_CHARACTERS and not _is_all_in_the_margins(text, page):
         return True
     width, height = page.get_size()
     return bool(text) and _image_area(page) < _SCAN_SHARE * width * height
+
+
+def _is_all_in_the_margins(text: str, page: PdfPage) -> bool:
+    if len(text) > 10 * _STAMP_CHARACTERS:
+        return False
+    left, bottom, right, top = page.get_bbox()
+    x, y = _MARGIN * (right - left), _MARGIN * (top - bottom)
+    within = page.get_textpage().get_text_bounded(left + x, bottom + y, right - x, top - y)
+    return not within.strip()
 
 
 def _image_area(page: PdfPage) -> float:
