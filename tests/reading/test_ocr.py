@@ -127,7 +127,7 @@ def test_a_layer_that_lies_is_replaced_by_ocr(layer):
     ids=lambda layer: layer[:10],
 )
 def test_a_good_layer_costs_no_ocr(layer):
-    assert not images_sent(makers.pdf(PAGE, stamp=f"Page 1\n\n\n{layer}\n{layer}"))
+    assert not images_sent(makers.pdf(PAGE, stamp=f"1\n2\n3\n{layer}\n{layer}"))
 
 
 SIGNED = (

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 _OCR_DPI = (200, 300)  # the quick way, and the careful one
 _STAMP_CHARACTERS = 200  # a fax line, a page number, a scanner's signature
-_MARGIN = 0.1  # of each side, where a court or an e-signature puts a longer stamp
+_MARGIN = 0.125  # of each side, where a court or an e-signature puts a longer stamp
 _AGREEMENT = 0.8
 _SCAN_SHARE = 0.2  # of the page's area; a logo has less
 
