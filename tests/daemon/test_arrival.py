@@ -26,6 +26,7 @@ async def test_arrivals_are_sorted_by_how_sure_the_model_is(space):
         space.drop("b.txt", GIBBERISH)
         space.drop("c.bin", bytes(range(256)) * 4)
         rows = sorted(await space.until_rows(3), key=lambda row: row.file)
+        await until(lambda: space.logged("unreadable"))  # the log line follows the row
     assert [(row.status, row.destination) for row in rows] == [
         ("sure", "sorted/bills/a.txt"),
         ("unsure", "unsure/b.txt"),
