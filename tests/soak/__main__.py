@@ -5,6 +5,7 @@ where the ledger says; that the lessons are those on record; and that the counts
 fresh build.
 """
 
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -19,9 +20,11 @@ from tests.soak.run import soak
 @click.option("--seed", default=0)
 @click.option("--across", type=click.Path(exists=True), help="Put sorted/ on this file system.")
 def main(files, kills, seed, across):
-    with tempfile.TemporaryDirectory() as root, tempfile.TemporaryDirectory(dir=across) as target:
-        root, target = Path(root).resolve(), Path(target).resolve()
-        killed, undone = soak(root, target, files=files, kills=kills, seed=seed)
+    root, target = (Path(tempfile.mkdtemp(dir=folder)).resolve() for folder in (None, across))
+    click.echo(f"working in {root} and {target}, which stay if it fails")
+    killed, undone = soak(root, target, files=files, kills=kills, seed=seed)
+    for folder in (root, target):
+        shutil.rmtree(folder)
     click.echo(f"passed: {files} files; killed {dict(killed)}; rounds that left {dict(undone)}")
 
 

@@ -117,7 +117,8 @@ def _check(space, ledger, sent, older):
     assert where.keys() == set(sent.values()), "byte for byte"
 
     history = ledger.history(-1)
-    assert Counter(e.file for e in history if e.event == "sorted") == Counter(sent.keys())
+    arrivals = Counter(entry.file for entry in history if entry.event == "sorted")
+    assert arrivals == Counter(sent.keys()), {f: arrivals[f] for f in sent if arrivals[f] != 1}
     rows = [(entry.file, entry.time, entry.destination) for entry in history if entry.has_row]
     assert [(row.file, row.time, row.destination) for row in space.rows()] == rows
     assert space.output.read_bytes().count(b"\n") == len(rows)
