@@ -121,21 +121,18 @@ class Journal:
         others = unfinished(self._store)
         busy = {action.transfer.source for action in others}
         coming_back = {action.transfer.target for action in others if isinstance(action, PutBack)}
+        # A document may have been confirmed while a retry was deciding on it.
+        entries = (outcome.action.entry for outcome in outcomes)
+        confirmed = self._ledger.taught_among(e.document for e in entries if e.event == "retried")
         any_left, admitted = self._ledger.has_left_behind(), []
         for outcome in outcomes:
             if (source := outcome.action.transfer.source) in busy:
                 outcome.error = OSError(errno.EBUSY, "an earlier move of it is unfinished", source)
-            elif source in coming_back or self._overrules_a_person(outcome.action):
+            elif source in coming_back or outcome.action.entry.document in confirmed:
                 outcome.error = ChangedError()
             elif not (any_left and had_its_row(self._ledger, outcome.action)):
                 admitted.append(outcome)
         return admitted
-
-    def _overrules_a_person(self, action: Action) -> bool:
-        """A document may have been confirmed while a retry was deciding on it."""
-        entry = action.entry
-        lesson = entry.event == "retried" and entry.document and self._ledger.lesson(entry.document)
-        return bool(lesson and lesson.label)
 
     def _resumed(self, action: Action) -> Outcome:
         """How far an action got. If that cannot be told just now, the error keeps the journal."""

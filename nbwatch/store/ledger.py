@@ -236,6 +236,12 @@ class Ledger(Database):
     def lesson(self, document: int) -> Lesson | None:
         return next(self._lessons("document = ?", document), None)
 
+    def taught_among(self, documents: Iterable[int | None]) -> set[int]:
+        """Those of them that a person has given a label."""
+        query = """SELECT document FROM json_each(CAST(? AS TEXT))
+            CROSS JOIN lessons ON document = +value WHERE label != X'' """
+        return {number for (number,) in self._read(query, json.dumps([*documents]))}
+
     def lessons_due(self) -> list[Lesson]:
         return list(self._lessons("due IS NOT NULL"))
 

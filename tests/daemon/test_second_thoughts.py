@@ -74,7 +74,6 @@ async def test_retry_all_re_sorts_what_nobody_confirmed(space):
 
 
 async def test_the_daemon_retries_once_unsure_is_left_alone(space, monkeypatch):
-    monkeypatch.setattr(second_thoughts, "_LOOK_SECONDS", 0.02)
     looks, look = [], second_thoughts.SecondThoughts._quiet_seconds
     monkeypatch.setattr(
         second_thoughts.SecondThoughts, "_quiet_seconds", lambda s: looks.append(s) or look(s)
@@ -88,11 +87,28 @@ async def test_the_daemon_retries_once_unsure_is_left_alone(space, monkeypatch):
     space.teach("school", count=8)
     looks.clear()
     async with space.daemon():
-        await until(lambda: len(looks) > 2)
-        assert len(space.rows()) == 2
-        monkeypatch.setattr(second_thoughts, "QUIET_SECONDS", 0)
-        assert (await space.until_rows(3))[-1].destination == "sorted/school/school.txt"
+        await until(lambda: looks)
+        space.drop("later.txt", letter("bills", 60))
+        await space.until_rows(3)
+    assert "school.txt" in files_in(space.unsure)
+    monkeypatch.setattr(second_thoughts, "QUIET_SECONDS", 0.05)
+    async with space.daemon():
+        assert (await space.until_rows(4))[-1].destination == "sorted/school/school.txt"
     assert files_in(space.unsure) == ["overruled.txt"]
+
+
+async def test_a_retry_that_cannot_move_its_file_says_so_and_is_repeated(space, monkeypatch):
+    monkeypatch.setattr(second_thoughts, "QUIET_SECONDS", 0.05)
+    space.configure(retry_unsure=True)
+    space.drop("school.txt", letter("school"))
+    await space.once()
+    space.teach("school", count=8)
+    (space.sorted / "school").symlink_to(space.inbox)
+    async with space.daemon():
+        await until(lambda: "unsure/school.txt could not be" in str(space.status()["problems"]))
+        (space.sorted / "school").unlink()
+        assert (await space.until_rows(2))[-1].destination == "sorted/school/school.txt"
+        await until(lambda: not space.status()["problems"])
 
 
 async def test_status_points_out_the_old_folder_of_a_renamed_label(space):
