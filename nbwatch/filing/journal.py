@@ -24,6 +24,7 @@ from nbwatch.fs.identity import ChangedError, digest
 from nbwatch.fs.links import mount_behind
 from nbwatch.fs.mounts import is_within
 from nbwatch.fs.paths import Paths
+from nbwatch.store.records import MOVES
 from nbwatch.store.store import Store
 
 LESSONS = "teaching"
@@ -100,9 +101,10 @@ class Journal:
             return []
         if any(action.entry.has_row for action in actions):
             output.check_writable(self.paths, self._settings.output)
-        outcomes = list(map(Outcome, self.aim(actions)))
+        last_entry = self._ledger.last_entry_id()
+        outcomes = list(map(self._checked, self.aim(actions)))
         with self._ledger.writing_durably():
-            self._commit(new := self._admitted(outcomes))
+            self._commit(new := self._admitted(outcomes, last_entry))
         if new:
             self._finish(new)
         return outcomes
@@ -116,19 +118,29 @@ class Journal:
             duplicates.note(aimed[-1])
         return aimed
 
-    def _admitted(self, outcomes: list[Outcome]) -> list[Outcome]:
-        """Those whose file no other journal is busy with, and has not had its row."""
+    def _checked(self, action: Action) -> Outcome:
+        """Recovery takes a source that has gone for moved, so none may be committed to."""
+        try:
+            is_same = self.paths.signature(action.transfer.source) == action.transfer.signature
+        except OSError as error:
+            return Outcome(action, error)
+        return Outcome(action, None if is_same else ChangedError())
+
+    def _admitted(self, outcomes: list[Outcome], checked_at: int) -> list[Outcome]:
+        """Those whose file has not had its row, nor been moved by another journal since then."""
         others = unfinished(self._store)
+        moved = {entry.file for entry in self._ledger.entries_after(checked_at, MOVES)}
         busy = {action.transfer.source for action in others}
         coming_back = {action.transfer.target for action in others if isinstance(action, PutBack)}
         # A document may have been confirmed while a retry was deciding on it.
         entries = (outcome.action.entry for outcome in outcomes)
         confirmed = self._ledger.taught_among(e.document for e in entries if e.event == "retried")
         any_left, admitted = self._ledger.has_left_behind(), []
-        for outcome in outcomes:
-            if (source := outcome.action.transfer.source) in busy:
+        for outcome in (outcome for outcome in outcomes if not outcome.error):
+            entry, source = outcome.action.entry, outcome.action.transfer.source
+            if source in busy:
                 outcome.error = OSError(errno.EBUSY, "an earlier move of it is unfinished", source)
-            elif source in coming_back or outcome.action.entry.document in confirmed:
+            elif source in coming_back or entry.file in moved or entry.document in confirmed:
                 outcome.error = ChangedError()
             elif not (any_left and had_its_row(self._ledger, outcome.action)):
                 admitted.append(outcome)

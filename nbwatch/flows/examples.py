@@ -15,6 +15,7 @@ from nbwatch.flows.streams import Input, Output, flow, gathered
 from nbwatch.reading.files import Job
 from nbwatch.reading.pools import Pools
 from nbwatch.reading.scans import tesseract
+from nbwatch.store.records import TEACHINGS
 from nbwatch.store.report import MAX_LISTED
 from nbwatch.tracking.guesses import Guesses
 from nbwatch.training.learner import Learner, Step
@@ -122,7 +123,9 @@ class Examples:
         async for last in self._board.values(lambda now: now.last_entry):
             if after != last:
                 work = Work("training", store.settings.state)
-                entries = await self._context.keep_trying(work, store.ledger.lessons_taught, after)
+                entries = await self._context.keep_trying(
+                    work, store.ledger.entries_after, after, TEACHINGS
+                )
                 self._context.look_at_examples(entry.destination for entry in entries)
             after = last
 

@@ -17,6 +17,7 @@ from nbwatch.store.records import (
     Copy,
     Document,
     Entry,
+    Event,
     GuessCopy,
     KeptSource,
     LeftBehind,
@@ -81,10 +82,9 @@ class Ledger(Database):
     def last_entry_id(self) -> int:
         return int(self._read("SELECT coalesce(max(id), 0) FROM history")[0][0])
 
-    def lessons_taught(self, after: int) -> list[Entry]:
-        """The entries since that id which have made an example."""
-        query = "SELECT * FROM history WHERE id > ? AND event IN (?, ?) ORDER BY id"
-        return [Entry(*row[1:]) for row in self._read(query, after, "corrected", "confirmed")]
+    def entries_after(self, entry_id: int, events: Collection[Event]) -> list[Entry]:
+        query = f"SELECT * FROM history WHERE id > ? AND event IN ({', '.join('?' * len(events))})"
+        return [Entry(*row[1:]) for row in self._read(f"{query} ORDER BY id", entry_id, *events)]
 
     def stories(self, documents: Iterable[int]) -> dict[int, list[Entry]]:
         """Each document's entries, oldest first."""

@@ -8,6 +8,8 @@ from nbwatch.fs.identity import Signature
 BY_A_PERSON = "filed by a person"  # the reason in the row of an arrival that nobody else judged
 
 Event = Literal["sorted", "retried", "undone", "moved", "corrected", "confirmed", "withdrawn"]
+MOVES: tuple[Event, ...] = ("sorted", "retried", "undone", "moved")
+TEACHINGS: tuple[Event, ...] = ("corrected", "confirmed")
 
 
 class Entry(NamedTuple):

@@ -27,7 +27,7 @@ from nbwatch.placing.layout import (
 from nbwatch.placing.placement import Placement
 from nbwatch.settings.schema import Settings
 from nbwatch.settings.values import is_label
-from nbwatch.store.records import Document, Entry, Lesson, State
+from nbwatch.store.records import TEACHINGS, Document, Entry, Lesson, State
 from nbwatch.store.store import Store
 from nbwatch.tracking.lessons import may_teach, teach_due
 
@@ -177,7 +177,7 @@ def confirm(
     if errors:
         raise NbwatchError(errors[0])
     # The daemon may have been the one to teach them.
-    entries = {entry.document: entry for entry in ledger.lessons_taught(first_entry)}
+    entries = {entry.document: entry for entry in ledger.entries_after(first_entry, TEACHINGS)}
     return [Confirmed(d, e, e.label in new) for d in documents if (e := entries.get(d.id))]
 
 

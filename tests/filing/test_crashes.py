@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import sys
+from contextlib import suppress
 
 import pytest
 
@@ -16,6 +17,7 @@ from nbwatch.fs.paths import Paths
 from nbwatch.placing.placement import Placement
 from nbwatch.reading.analysis import Analysis
 from nbwatch.reading.files import Reading
+from nbwatch.store.ledger import Ledger
 from nbwatch.store.store import Store
 from tests.support import files_in, put
 
@@ -24,16 +26,26 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 DELIVERY = {module.__file__ for module in (journal, output, transfer)}
 
 
+def arrival(store):
+    with store.paths() as walk:
+        if signature := walk.signature(source := f"{store.settings.inbox}/a.txt"):
+            reading = Reading("a.txt", signature, walk.digest(source), Analysis())
+            decision = Decision("bills", 1.0, "sure", placement=Placement("", "bills", "a.txt"))
+            return decision.for_arrival(store.settings, reading, output.timestamp())
+    return None
+
+
 def deliver(settings):
-    """What the daemon does at each start: recover, then file what is still there."""
+    """Recover, then file what is still there."""
     with Store(settings) as store:
         carry_out_all(store, [])
-        with store.paths() as walk:
-            if signature := walk.signature(source := f"{settings.inbox}/a.txt"):
-                reading = Reading("a.txt", signature, walk.digest(source), Analysis())
-                decision = Decision("bills", 1.0, "sure", placement=Placement("", "bills", "a.txt"))
-                carry_out_all(store, [decision.for_arrival(settings, reading, output.timestamp())])
+        if action := arrival(store):
+            carry_out_all(store, [action])
         output.write_queued_rows(store)
+
+
+def die(*_arguments, **_options):
+    raise KeyboardInterrupt
 
 
 def is_killed_at(line, settings):
@@ -132,9 +144,6 @@ def interrupted(empty_space, monkeypatch):
     """Runs a delivery until the given step, as if the process had died there."""
 
     def interrupt(module, step):
-        def die(*_arguments, **_options):
-            raise KeyboardInterrupt
-
         empty_space.drop("a.txt", "content")
         with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
             patch.setattr(module, step, die)
@@ -170,5 +179,32 @@ def test_an_error_during_recovery_costs_no_row(interrupted):
 def test_a_file_taken_away_before_recovery_still_gets_its_row(interrupted):
     space = interrupted(journal, "write_up")
     (space.sorted / "bills/a.txt").unlink()
+    deliver(space.settings)
+    assert [row.destination for row in space.rows()] == ["sorted/bills/a.txt"]
+
+
+@pytest.mark.parametrize("rival_is_late", [False, True])
+def test_a_decision_on_a_file_that_is_filed_meanwhile_gets_no_row_by_a_crash(
+    empty_space, monkeypatch, rival_is_late
+):
+    """As when a daemon reads the inbox while it finishes what an earlier one began."""
+    space, admit = empty_space, Ledger.writing_durably
+    space.drop("a.txt", "content")
+
+    def file_it():
+        monkeypatch.undo()
+        deliver(space.settings)
+        monkeypatch.setattr(journal, "place", die)
+
+    with Store(space.settings) as store:
+        stale = arrival(store)
+        if rival_is_late:
+            monkeypatch.setattr(Ledger, "writing_durably", lambda self: file_it() or admit(self))
+        else:
+            file_it()
+        stale = stale._replace(transfer=stale.transfer._replace(target=f"{space.unsure}/a.txt"))
+        with suppress(KeyboardInterrupt):
+            journal.carry_out(store, "another mount", [stale])
+    monkeypatch.undo()
     deliver(space.settings)
     assert [row.destination for row in space.rows()] == ["sorted/bills/a.txt"]
