@@ -1,5 +1,6 @@
 """The `nbwatch` command, and the one place where errors become exit statuses."""
 
+import atexit
 import gc
 import io
 import os
@@ -77,6 +78,7 @@ def main() -> None:
         sys.exit("nbwatch needs Linux or another Unix; on Windows, run it in WSL")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads only cost us time and memory
     gc.set_threshold(50_000)  # we make very many tuples, and next to no cycles
+    atexit.register(gc.freeze)  # a last collection would only delay the exit
     # Unbuffered, so that nothing is left to fail at exit; and present, even if it was closed.
     errors = io.FileIO(2 if sys.stderr else os.devnull, "w", closefd=not sys.stderr)
     sys.stderr = io.TextIOWrapper(errors, errors="backslashreplace", write_through=True)

@@ -33,7 +33,7 @@ async def run(context: Context, notifier: Notifier) -> None:
     settings = context.settings
     with ExitStack() as resources:
         metrics = _open_metrics(settings.metrics_port, resources)
-        for_arrivals = resources.enter_context(Pools(5, low_memory=settings.low_memory))
+        for_arrivals = resources.enter_context(Pools(low_memory=settings.low_memory))
         for_examples = resources.enter_context(
             Pools(low_memory=settings.low_memory, quick=for_arrivals.quick)
         )

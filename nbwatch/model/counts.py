@@ -68,12 +68,12 @@ class Counts:
     def tables(self, terms: Terms, *sums: Sum) -> list[Floats]:
         """For each of `sums`, a row for each of the sorted, distinct terms and a column a label."""
         cells = self.cells(terms)
-        rows = _rows(cells, terms)
-        columns = self._column_of_slot[cells["key"] & LOW_MASK]
-        tables = [np.zeros((len(terms), len(self.labels))) for _ in sums]
+        places = self._column_of_slot.take(cells["key"] & LOW_MASK) * len(terms)
+        places += _rows(cells, terms)
+        tables = np.zeros((len(sums), len(self.labels), len(terms)))
         for table, name in zip(tables, sums, strict=True):
-            table[rows, columns] = cells[name]
-        return tables
+            table.ravel()[places] = cells[name]
+        return [table.T for table in tables]
 
     def holders(self, terms: Terms) -> Floats:
         """How many examples have each of some sorted, distinct terms."""

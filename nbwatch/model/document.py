@@ -9,7 +9,7 @@ numpy, which keeps workers small.
 
 import struct
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from hashlib import blake2b
 from itertools import islice
 from operator import add
@@ -20,6 +20,9 @@ Document = bytes
 LOW_BITS = 16
 MAX_TERMS = 2**LOW_BITS - 1
 ENTRY_BYTES = 8
+
+_HASH_BITS = 2**64 - 2**LOW_BITS
+_GOLDEN_RATIO = 0x9E3779B97F4A7C15  # of 2**64
 
 
 class Example(NamedTuple):
@@ -33,6 +36,17 @@ class Example(NamedTuple):
 def hash_term(term: str) -> int:
     """The number that stands for `term`. Its low bits are zero."""
     return int.from_bytes(blake2b(term.encode(), digest_size=6).digest()) << LOW_BITS
+
+
+def hash_pairs(runs: Sequence[str]) -> list[int]:
+    """A term for each two neighbouring characters. There are too many to remember, or to digest.
+
+    Their low 16 bits are put side by side, and scattered by Knuth's multiplicative hashing.
+    """
+    pairs = bytearray("".join([run[:-1] for run in runs]).encode("utf-32-le"))
+    seconds = "".join([run[1:] for run in runs]).encode("utf-32-le")
+    pairs[2::4], pairs[3::4] = seconds[0::4], seconds[1::4]
+    return [pair * _GOLDEN_RATIO & _HASH_BITS for pair in memoryview(pairs).cast("I")]
 
 
 def pack(terms: Iterable[int]) -> Document:

@@ -126,8 +126,9 @@ def _similarities(
     owners = ours.spread(np.arange(len(documents)))
     our_shares[owners, columns] = _shares(ours, weigh(ours) * rarity[columns])
 
-    places = terms.searchsorted(theirs.terms).clip(max=len(terms) - 1)
-    places[terms[places] != theirs.terms] = len(terms)
+    their_terms, their_columns = np.unique(theirs.terms, return_inverse=True)
+    places = terms.searchsorted(their_terms).clip(max=len(terms) - 1)  # quick if they are in order
+    places = np.where(terms[places] == their_terms, places, len(terms))[their_columns]
     entries, paired = theirs.select(pairs.ravel())
     shares = our_shares[paired.spread(np.arange(pairs.size) // pairs.shape[1]), places[entries]]
     their_shares = _shares(theirs, weigh(theirs).astype(float))[entries] * (shares > 0)

@@ -6,15 +6,16 @@ and nearly none of the others.
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from nbwatch.model.batch import Batch, Floats
+from nbwatch.model.batch import Batch, Floats, Integers, groups
 from nbwatch.model.counts import Counts
 from nbwatch.model.document import Document
-from nbwatch.model.scores import term_weights
+from nbwatch.model.scores import Table, term_weights
+from nbwatch.model.windows import window_entries
 
 _LEVEL_SCORES = 5  # labels this close to the best may be its twins
 _TEMPLATE_SHARE = 1 / 3  # of a document, in terms that nearly all examples of both labels have
@@ -37,21 +38,24 @@ def find_markers(
     """Returns a marker, by row, for each document whose markers are all for the same twin."""
     level = scores > scores.max(axis=1, keepdims=True) - _LEVEL_SCORES
     rows = np.flatnonzero((level.sum(axis=1) > 1) & (familiarity > _TEMPLATE_SHARE * _NEARLY_ALL))
-    found = {row: _find(counts, documents[row], scores[row], level[row]) for row in rows.tolist()}
-    return {row: marker for row, marker in found.items() if marker}
+    found, examples = {}, counts.per_label("examples")
+    for group in groups([documents[row] for row in rows.tolist()], window_entries(counts)):
+        batch = Batch.of([documents[row] for row in rows[group].tolist()])
+        terms, places = np.unique(batch.terms, return_inverse=True)
+        (holders,), weights = counts.tables(terms, "documents"), term_weights(batch)
+        for row, (start, end) in zip(rows[group].tolist(), pairwise(batch.offsets), strict=True):
+            labels = np.flatnonzero(level[row])
+            rates = (holders[places[start:end, None], labels] + 0.5) / (examples[labels] + 1)
+            if marker := _find(rates, weights[start:end], scores[row], labels):
+                found[row] = marker
+    return found
 
 
-def _find(
-    counts: Counts, document: Document, scores: Floats, is_level: NDArray[np.bool_]
-) -> Marker | None:
-    batch = Batch.of([document])
-    terms, rows = np.unique(batch.terms, return_inverse=True)
-    level = np.flatnonzero(is_level)
-    (holders,) = counts.tables(terms, "documents")
-    rates = (holders[rows][:, level] + 0.5) / (counts.per_label("examples")[level] + 1)
+def _find(rates: Floats, weights: Table, scores: Floats, level: Integers) -> Marker | None:
+    """`rates` has, for each term and `level` label, the share of its examples with that term."""
     constant = rates > _NEARLY_ALL
     template = constant & constant[:, [scores[level].argmax()]]
-    are_twins = term_weights(batch) ** 2 @ template >= _TEMPLATE_SHARE
+    are_twins = weights**2 @ template >= _TEMPLATE_SHARE
     if are_twins.sum() < 2:
         return None
     twins, rates = level[are_twins], rates[:, are_twins]

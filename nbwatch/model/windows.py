@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from nbwatch.model.batch import Batch
 from nbwatch.model.counts import Counts
 
-_TABLE_SIZE = 300_000
-_MAX_ENTRIES = 40_000
+_TABLE_SIZE = 600_000
+_MAX_ENTRIES = 80_000
 
 
 def window_entries(counts: Counts) -> int:

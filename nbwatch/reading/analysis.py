@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from nbwatch.settings.schema import Settings
 
 # Raise this whenever some bytes yield other text, terms or weights: stored models then rebuild.
-PIPELINE_VERSION = 3
+PIPELINE_VERSION = 4
 
 QUICK_SECONDS = 2
 PATIENT_SECONDS = 600

@@ -19,12 +19,12 @@ def cores() -> int:
 
 
 class Pools:
-    def __init__(
-        self, niceness: int = 0, *, low_memory: bool = False, quick: Workers | None = None
-    ) -> None:
+    """Both give way to the process that waits for them, since its work cannot be shared out."""
+
+    def __init__(self, *, low_memory: bool = False, quick: Workers | None = None) -> None:
         """`quick` is another's pool, to share: each idle worker costs memory."""
         size = 1 if low_memory else min(cores(), _MAX_WORKERS)
-        self.quick = quick or Workers(size, niceness, lean=low_memory)
+        self.quick = quick or Workers(size, niceness=5, lean=low_memory)
         self.patient = Workers(size, niceness=10, lean=low_memory)
 
     def __enter__(self) -> Self:

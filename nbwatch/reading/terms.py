@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property
 from itertools import chain
 
-from nbwatch.model.document import Document, hash_term, holds, pack
+from nbwatch.model.document import Document, hash_pairs, hash_term, holds, pack
 from nbwatch.reading.languages import detect, languages
 from nbwatch.reading.stemming import stemmer
-from nbwatch.reading.words import split_words
+from nbwatch.reading.words import pairs_in, split_text
 
 PART_BREAK = "\f"  # between pages, and around attachments
 
@@ -30,37 +30,41 @@ def count_with_parts(
 ) -> tuple[Document, tuple[Document, ...]]:
     """Returns the whole text's terms and, if it has several parts, those of the first ones."""
     parts = [
-        list(filter(None, map(lexicon.__getitem__, words)))
-        for words, lexicon in _parts(text, choices)
+        list(filter(None, lexicon.terms(words, runs)))
+        for words, runs, lexicon in _parts(text, choices)
     ]
     return pack(chain(*parts)), tuple(map(pack, parts[:max_parts] if len(parts) > 1 else ()))
 
 
 def spell_terms(text: str, choices: Sequence[str] = ()) -> dict[int, str]:
     """For each term of the text, the first word that gave it."""
-    pairs = [(lexicon[word], word) for words, lexicon in _parts(text, choices) for word in words]
-    return {term: word for term, word in reversed(pairs) if term}
+    spelled: list[tuple[int, str]] = []
+    for words, runs, lexicon in _parts(text, choices):
+        spelled += zip(lexicon.terms(words, runs), words + pairs_in(runs), strict=True)
+    return {term: word for term, word in reversed(spelled) if term}
 
 
 def has_word(document: Document, word: str) -> bool:
     """Whether a text with these terms held the word, whichever language it was taken to be in."""
-    terms = {_lexicon(name)[part] for part in split_words(word) for name in languages()}
+    words, runs = split_text(word)
+    terms = {term for name in languages() for term in _lexicon(name).terms(words, runs)}
     return any(term and holds(document, term) for term in terms)
 
 
 def language_of(text: str, choices: Sequence[str] = ()) -> str:
     """That of its first part."""
     choices = choices or tuple(languages())
-    return detect(split_words(text[:_OPENING_CHARACTERS]), choices, choices[0])
+    return detect(split_text(text[:_OPENING_CHARACTERS])[0], choices, choices[0])
 
 
-def _parts(text: str, choices: Sequence[str]) -> Iterator[tuple[list[str], "_Lexicon"]]:
+def _parts(text: str, choices: Sequence[str]) -> Iterator[tuple[list[str], list[str], "_Lexicon"]]:
     """A part with no clue to its language, such as a table's second page, keeps the last one."""
     choices = choices or tuple(languages())
     language = choices[0]
-    for words in filter(None, map(split_words, text.split(PART_BREAK))):
-        language = detect(words, choices, language)
-        yield words, _lexicon(language)
+    for words, runs in map(split_text, text.split(PART_BREAK)):
+        if words or any(len(run) > 1 for run in runs):
+            language = detect(words, choices, language)
+            yield words, runs, _lexicon(language)
 
 
 class _Lexicon(dict[str, int]):
@@ -69,6 +73,11 @@ class _Lexicon(dict[str, int]):
     def __init__(self, language: str) -> None:
         self._language = language
         self._stop_words = languages()[language].stop_words
+
+    def terms(self, words: list[str], runs: list[str]) -> Iterator[int]:
+        """One for each word, then one for each pair of characters in the runs."""
+        terms = map(self.__getitem__, words)
+        return chain(terms, hash_pairs(runs)) if runs else terms
 
     @cached_property
     def _stem(self) -> Callable[[str], str]:

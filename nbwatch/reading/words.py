@@ -15,7 +15,9 @@ _UNSPACED = re.compile(
     r"\u3041-\u30ff\u31f0-\u31ff"  # kana
     r"\u3005\u3007\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]+"  # Han
 )
-_PLAIN_RUN = re.compile(r"([\u3005\u3007\u3041-\u3096\u30a1-\u30fa\u30fc\u4e00-\u9fff]+)")
+_PLAIN_RUN = re.compile(
+    r"([\u3005\u3007\u3041-\u3096\u30a1-\u30fa\u30fc\u4e00-\u9fff]+)[\u3000、。，・「」『』（）！？]*"
+)
 # What joins or parts such runs once it is normalised, or is of another script without spaces.
 _CHANGES_A_RUN = re.compile(
     r"[\xad\u0e00-\u17ff\u200c-\u200f\u2060\u2e80-\u2fdf\u3038-\u303a\u3099-\u309f\u30fd-\u4dff"
@@ -24,7 +26,17 @@ _CHANGES_A_RUN = re.compile(
 
 
 def split_words(text: str) -> list[str]:
-    """Normalised, case-folded words; character bigrams in scripts written without spaces."""
+    """Each pair of characters in a script without spaces counts as a word."""
+    words, runs = split_text(text)
+    return words + pairs_in(runs)
+
+
+def pairs_in(runs: list[str]) -> list[str]:
+    return [pair for run in runs for pair in map(add, run, run[1:])]
+
+
+def split_text(text: str) -> tuple[list[str], list[str]]:
+    """Returns its normalised, case-folded words, and its runs in scripts written without spaces."""
     runs: list[str] = []
     if not text.isascii():
         if not _CHANGES_A_RUN.search(text):  # then these need no normalising, which is slow
@@ -34,10 +46,7 @@ def split_words(text: str) -> list[str]:
         text = _NOT_ASCII.sub(lambda run: run[0].translate(_letters), text)
         if more := _UNSPACED.findall(text):
             text, runs = _UNSPACED.sub(" ", text), runs + more
-    words = text.encode().translate(_ASCII_FOLD).decode().split()
-    for run in runs:
-        words += map(add, run, run[1:])
-    return words
+    return text.encode().translate(_ASCII_FOLD).decode().split(), runs
 
 
 class _Letters(dict[int, str]):

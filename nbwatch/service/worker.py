@@ -1,5 +1,6 @@
 """A worker process: reads pickled calls from stdin and answers each on stdout."""
 
+import gc
 import os
 import pickle
 import resource
@@ -16,6 +17,7 @@ def main(parent: int, niceness: int) -> None:
     if os.getppid() != parent:
         return
     os.nice(niceness)
+    gc.set_threshold(20_000)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a dump would hold the document
     with suppress(ValueError):  # a lower limit is in force already
         resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_LIMIT_BYTES, MEMORY_LIMIT_BYTES))
