@@ -17,11 +17,11 @@ def texts(space, count):
     return [path.read_bytes() + b" %d" % next(_serials) for path in chosen]
 
 
-def arrivals(space, count=300):
+def arrivals(space, count=300, rest=0):
     """From moving a whole file in until its row is written and it is filed."""
     times = []
     for staged in [space.stage(f"one{next(_serials)}", text) for text in texts(space, count)]:
-        time.sleep(random.uniform(0.01, 0.03))
+        time.sleep(rest + random.uniform(0.01, 0.03))
         started = time.perf_counter()
         space.file(staged)
         times.append(time.perf_counter() - started)

@@ -50,6 +50,7 @@ def as_a_service(data, rounds):
                     times["churning"] += probes.arrivals(space, 150)
                 times["burst"].append(probes.burst(space))
                 cpu, written, megabytes = probes.idle(space)
+                times["rested"] += probes.arrivals(space, 2, rest=8)
                 times["help"].append(timed(*NBWATCH, "--help"))
                 times["status"].append(timed(*space.command("status")))
                 times["classify"].append(timed(*space.command("classify", one_file)))
@@ -67,6 +68,7 @@ def as_a_service(data, rounds):
                 ("an edit, until an arrival reflects it", "edit", "refit"),
                 ("a file moved in, until it is filed", "arrival", "predict one"),
                 ("the same while training churns", "churning", "predict one"),
+                ("the same after 8 idle seconds", "rested", "predict one"),
                 ("all test files moved in, until durable", "burst", "predict all"),
                 ("a restart, until ready", "restart", "refit"),
                 ("`classify` of one file", "classify", "predict one"),

@@ -27,6 +27,7 @@ def measure(space):
         cpu, written, megabytes = probes.idle(space, 10)
         yield from {"idle, % of a core": [cpu], "idle, bytes written": [written]}.items()
         yield "idle, MB", [megabytes]
+        yield "arrival after 8 idle s, ms", [1000 * t for t in probes.arrivals(space, 2, rest=8)]
         for command in (["status"], ["history"], ["classify", one_file]):
             yield f"{command[0]}, ms", [1000 * timed(*space.command(*command)) for _ in range(3)]
     yield "--help, ms", [1000 * timed(*space.program, "--help") for _ in range(3)]

@@ -32,7 +32,7 @@ _VANISHED = (FileNotFoundError, PermissionError)  # since it was listed
 _HINTS = {Change.added: Hint.APPEARED, Change.deleted: Hint.REMOVED, Change.modified: Hint.CHANGED}
 # An event takes one or two steps to arrive, and each step costs CPU. So they are short only for a
 # while after an event, unless there are so many folders that changing over would take long.
-_BUSY_STEP_MS, _IDLE_STEP_MS, _STEADY_STEP_MS = 1, 20, 10
+_BUSY_STEP_MS, _IDLE_STEP_MS, _STEADY_STEP_MS = 1, 50, 10
 _BUSY_SECONDS = 4
 _FOLDERS_TO_CHANGE_OVER = 1000
 _DEBOUNCE_MS = 1

@@ -10,7 +10,7 @@ from nltk.stem.snowball import SnowballStemmer
 from nbwatch.model.batch import Batch
 from nbwatch.model.document import MAX_TERMS, hash_term
 from nbwatch.reading.stemming import stemmer
-from nbwatch.reading.terms import count_terms, count_with_parts, spell_terms
+from nbwatch.reading.terms import count_terms, count_with_parts, has_word, spell_terms
 from nbwatch.reading.words import split_words
 from nbwatch.settings.schema import LANGUAGES
 
@@ -106,6 +106,24 @@ def test_a_count_never_overflows_into_its_term():
 
 def test_terms_are_spelled_as_first_written():
     assert spell_terms("The running runs") == {hash_term("run"): "running"}
+
+
+def test_each_pair_of_characters_is_a_term_of_its_own_and_the_terms_are_scattered():
+    kana = [chr(code) for code in range(0x3041, 0x3097)]
+    pairs = [first + second for first in kana for second in kana]
+    spelled = spell_terms("、".join(pairs))
+    assert sorted(spelled.values()) == pairs
+    assert len({term >> 52 for term in spelled}) > 3000  # of 4,096 pages
+    assert len({(term >> 16) % 1024 for term in spelled}) > 1000  # of 1,024 bits in a sketch
+
+
+def test_a_pair_counts_wherever_it_stands_and_never_spans_a_gap():
+    text = "𠮷田様の請求、請求書 PDF"
+    spelled = spell_terms(text)
+    counts = {spelled[term]: count for term, count in entries(text)}
+    assert counts == {"pdf": 1, "𠮷田": 1, "田様": 1, "様の": 1, "の請": 1, "請求": 2, "求書": 1}
+    assert has_word(count_terms(text), "請求")
+    assert not has_word(count_terms(text), "求請")
 
 
 def test_skipping_the_english_stemmer_changes_no_stem():
