@@ -32,6 +32,7 @@ _FEW_TERMS, _FEW_TERMS_SHARE = 2.8, 0.125
 _EVEN_RESEMBLANCE, _PLAIN_RESEMBLANCE = 0.68, 0.9
 _STEEPNESS = 16
 _PROOF_EXPONENT = 16
+_LEAST_CHANCE = 1e-6  # so that even a stranger's labels keep their order
 _RUNNERS_UP = 2
 _SCATTERED_CHANCE = 0.5
 
@@ -169,5 +170,5 @@ def _check_resemblance(
     first = ranking[:, 0]
     scores[rows, first], scores[rows, best] = scores[rows, best], scores[rows, first]
     odds = (ratios / _EVEN_RESEMBLANCE) ** _STEEPNESS
-    chances[rows] = odds / (1 + odds)
+    chances[rows] = np.maximum(odds / (1 + odds), _LEAST_CHANCE)
     return chances

@@ -46,6 +46,14 @@ def test_another_letter_under_a_known_letterhead_is_unsure(labels):
     assert verdict.confidence < 0.6
 
 
+def test_an_utter_stranger_still_has_the_label_of_its_known_words_first():
+    classifier = train(archive())
+    unknown = " ".join(f"zq{number}x" for number in range(600))  # more than are compared
+    verdicts = [judge(classifier, f"{unknown} {texts[0]}") for texts in archive().values()]
+    assert [verdict.label for verdict in verdicts] == list(archive())
+    assert max(verdict.confidence for verdict in verdicts) < 0.5
+
+
 def test_two_labels_file_their_own_and_nothing_else():
     classifier = train({label: archive()[label] for label in ("bills", "medical")})
     for label, texts in arrivals().items():
