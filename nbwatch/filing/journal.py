@@ -17,8 +17,9 @@ from nbwatch.filing import output
 from nbwatch.filing.actions import Action, FileArrival, PutBack, Teach, Withdraw
 from nbwatch.filing.bookkeeping import Outcome, had_its_row, write_up
 from nbwatch.filing.duplicates import Duplicates
-from nbwatch.filing.names import Names, portable
-from nbwatch.filing.transfer import Source, place, remove_source, was_placed
+from nbwatch.filing.names import BAD_NAME, Names, portable
+from nbwatch.filing.recovery import resumed
+from nbwatch.filing.transfer import Source, place, remove_source
 from nbwatch.fs.access import make_folder
 from nbwatch.fs.identity import ChangedError, digest
 from nbwatch.fs.links import mount_behind
@@ -29,7 +30,6 @@ from nbwatch.store.store import Store
 
 LESSONS = "teaching"
 
-_BAD_NAME = (errno.EINVAL, errno.EILSEQ, errno.ENOENT)
 _MAX_RENAMINGS = 20
 
 
@@ -62,8 +62,11 @@ def carry_out(store: Store, name: str, actions: Sequence[Action] = ()) -> list[O
 
 def carry_out_all(store: Store, actions: Sequence[Action]) -> list[Outcome]:
     """Each in its own journal, after whatever an earlier process left half done."""
-    groups = {name: list[Action]() for name in abandoned(store)} | by_journal(actions)
-    return [outcome for name, group in groups.items() for outcome in carry_out(store, name, group)]
+    for name in abandoned(store):
+        with suppress(OSError):  # it holds up only its own files, and its own mount's
+            carry_out(store, name)
+    groups = by_journal(actions).items()
+    return [outcome for name, group in groups for outcome in carry_out(store, name, group)]
 
 
 def rehearse(store: Store, actions: Sequence[Action]) -> list[Action]:
@@ -93,7 +96,9 @@ class Journal:
 
     def recover(self) -> None:
         if text := self._ledger.journal(self._name):
-            self._finish([self._resumed(a) for a in written.decode(self._settings, text)])
+            outcomes = resumed(self._settings, self.paths, written.decode(self._settings, text))
+            self._commit(outcomes)
+            self._finish(outcomes)
 
     def carry_out(self, actions: Sequence[Action]) -> list[Outcome]:
         """Each target is a wish: a clash gets a numbered name. Rows are queued, not written."""
@@ -145,20 +150,6 @@ class Journal:
             elif not (any_left and had_its_row(self._ledger, outcome.action)):
                 admitted.append(outcome)
         return admitted
-
-    def _resumed(self, action: Action) -> Outcome:
-        """How far an action got. If that cannot be told just now, the error keeps the journal."""
-        paths, inbox, transfer = self.paths, self._settings.inbox, action.transfer
-        placed = was_placed(paths, transfer) if transfer.target else True
-        if placed is None:
-            # It was moved, and someone has moved it on, unless this is not the same inbox.
-            placed = not isinstance(action, FileArrival) or action.inbox_inode == paths.inode(inbox)
-            if not placed:
-                with paths.entries(inbox) as entries:
-                    if not any(entries):
-                        raise OSError(errno.ENODEV, "it is not the inbox that was sorted", inbox)
-        arrived = paths.signature(transfer.target) if placed and transfer.target else None
-        return Outcome(action, placed=placed, arrived=arrived)
 
     def _finish(self, outcomes: list[Outcome]) -> None:
         self._place_all(outcomes)
@@ -251,7 +242,7 @@ class Journal:
         wanted = outcome.action.transfer.target
         if outcome.error is None or not wanted or outcome.action.transfer.merge:
             return False
-        if outcome.error.errno in _BAD_NAME and portable(self.paths, wanted) != wanted:
+        if outcome.error.errno in BAD_NAME and portable(self.paths, wanted) != wanted:
             wanted = portable(self.paths, wanted)
         elif outcome.error.errno != errno.EEXIST:
             return False

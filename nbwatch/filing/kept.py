@@ -45,7 +45,8 @@ def _review(store: Store, paths: Paths, source: KeptSource, now: float) -> bool:
 def _follow(store: Store, paths: Paths, source: KeptSource) -> KeptSource | None:
     """It has gone from its place, but an upload's folder is often renamed at the end."""
     hidden, name = map(os.path.basename, (source.place, source.original))
-    folder = _folder_with(paths, store.settings.inbox, hidden)
+    files = (os.path.split(path) for path, _ in paths.files_below(store.settings.inbox))
+    folder = next((folder for folder, file in files if file == hidden), None)
     with store.ledger.writing():
         store.ledger.forget_source(source)
         if folder:
@@ -53,16 +54,4 @@ def _follow(store: Store, paths: Paths, source: KeptSource) -> KeptSource | None
             moved = source._replace(place=f"{place}/{hidden}", original=f"{place}/{name}")
             store.ledger.keep_sources([moved])
             return moved
-    return None
-
-
-def _folder_with(paths: Paths, top: str, name: str) -> str | None:
-    folders = [top]
-    for folder in folders:
-        with paths.entries(folder) as entries:
-            for entry in entries:
-                if entry.name == name and entry.is_file(follow_symlinks=False):
-                    return folder
-                if entry.is_dir(follow_symlinks=False):
-                    folders.append(f"{folder}/{entry.name}")
     return None

@@ -1,5 +1,6 @@
 """Choosing a name at the target. The move itself is what guarantees that nothing is overwritten."""
 
+import errno
 import os
 import re
 from collections.abc import Sequence
@@ -9,6 +10,8 @@ from itertools import count
 from nbwatch.fs.access import is_as_private
 from nbwatch.fs.paths import MAX_NAME_BYTES, Paths
 from nbwatch.placing.layout import spelled_as_found
+
+BAD_NAME = (errno.EINVAL, errno.EILSEQ, errno.ENOENT)
 
 _MAX_EXTENSION_BYTES = 32
 _UNPORTABLE = re.compile(r'[\x00-\x1f"*:<>?\\|\udc80-\udcff]|[. ](?=/|$)')

@@ -76,25 +76,6 @@ def place(paths: Paths, transfer: Transfer, *, as_lesson: bool = False) -> tuple
     return arrived, False
 
 
-def was_placed(paths: Paths, transfer: Transfer) -> bool | None:
-    """After a crash: clear away half-done work, and tell whether `place` had succeeded.
-
-    None if neither the source nor the target is in sight.
-    """
-    with suppress(*GONE):
-        paths.unlink(transfer.hidden(transfer.target, "copy"))
-    at_target = paths.signature(transfer.target)
-    if at_target and at_target.size == 0 < transfer.signature.size:  # our placeholder
-        paths.unlink(transfer.target)
-        at_target = None
-    at_source = paths.signature(transfer.source)
-    if at_source == transfer.signature:
-        return paths.holds(transfer.target, transfer.digest)
-    if at_source is None and at_target is None and not transfer.keep_source:
-        return None
-    return at_target is not None
-
-
 def remove_source(paths: Paths, transfer: Transfer) -> Source:
     """Delete the source if the target, by now durable, has the same bytes. Can be repeated."""
     taken = transfer.hidden(transfer.source, "taken")

@@ -66,7 +66,7 @@ class Examples:
             await self._store(read)
 
     async def _compare(self, output: Output[str]) -> None:
-        """Compare what may have changed with the model. Removals count at once."""
+        """Compare what may have changed with the model. Removals need no reading."""
         await self._forget_outdated()
         async for _ in self._tree.changes(self._end_of_quiet, self._is_busy):
             last_event = self._tree.last_event

@@ -9,7 +9,7 @@ import errno
 import os
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 from nbwatch.fs import linux, mounts
@@ -130,6 +130,19 @@ class Paths:
         self.remember_mount(folder)
         with self.opened(f"{folder}/.", os.O_RDONLY) as descriptor, os.scandir(descriptor) as found:
             yield found
+
+    def files_below(self, top: str) -> Iterator[tuple[str, Signature]]:
+        """Hidden ones too, and through no link. It passes over what is closed, or has just gone."""
+        folders = [top]
+        for folder in folders:
+            passed_over = () if folder == top else (PermissionError, *GONE)
+            with suppress(*passed_over), self.entries(folder) as entries:
+                for entry in entries:
+                    path = f"{folder}/{entry.name}"
+                    if entry.is_dir(follow_symlinks=False):
+                        folders.append(path)
+                    elif signature := self.signature(path):
+                        yield path, signature
 
     def digest(self, path: str) -> str:
         with self.opened(path) as descriptor:

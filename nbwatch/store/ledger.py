@@ -28,6 +28,7 @@ from nbwatch.store.records import (
 FILE = "ledger.sqlite"
 
 _PRESENT = "state IN (CAST('filed' AS BLOB), CAST('moved' AS BLOB), CAST('tidied' AS BLOB))"
+_UNDER = "(place = ? OR (place > ? AND place < ?))"
 _SAME = "id = ? AND place = ? AND state = ?"
 
 
@@ -152,9 +153,13 @@ class Ledger(Database):
             yield from page
             low = subtree(page[-1].place)[0]
 
+    def documents_ever_under(self, place: str) -> list[Document]:
+        """Missing ones included."""
+        return list(self._documents(_UNDER, *subtree(place)))
+
     def guesses_under(self, place: str) -> list[Document]:
         """Those at or below `place` that are examples of no label, missing ones included."""
-        condition = """(place = ? OR (place > ? AND place < ?)) AND NOT EXISTS
+        condition = f"""{_UNDER} AND NOT EXISTS
             (SELECT 1 FROM lessons WHERE document = id AND lessons.label != X'')"""
         return list(self._documents(condition, *subtree(place)))
 
@@ -222,7 +227,7 @@ class Ledger(Database):
         return {size: bool(away) for size, away in self._read(query, json.dumps([*sizes]))}
 
     def guess_copies_under(self, place: str) -> list[GuessCopy]:
-        query = "SELECT * FROM guess_copies WHERE place = ? OR (place > ? AND place < ?)"
+        query = f"SELECT * FROM guess_copies WHERE {_UNDER}"
         return [GuessCopy(*row) for row in self._read(query, *subtree(place))]
 
     def note_guess_copy(self, copy: GuessCopy) -> None:
@@ -247,6 +252,15 @@ class Ledger(Database):
 
     def lessons(self) -> list[Lesson]:
         return list(self._lessons("TRUE"))
+
+    def lesson_copies_under(self, place: str) -> dict[int, Copy]:
+        """By document."""
+        lessons = self._lessons(_UNDER, *subtree(place))
+        return {lesson.document: lesson.copy for lesson in lessons if lesson.copy}
+
+    def move_lesson_copy(self, document: int, place: str, signature: Signature) -> None:
+        statement = "UPDATE lessons SET place = ?, signature = ? WHERE document = ?"
+        self._write(statement, [(place, str(signature), document)])
 
     def set_lesson(self, lesson: Lesson) -> None:
         """One that has no label, and of which nothing is due, is forgotten."""

@@ -7,12 +7,14 @@ until a person moves it to another label or confirms it.
 import os
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
+from itertools import islice
 
-from nbwatch.filing.actions import FileArrival, Refile
+from nbwatch.filing.actions import Action, FileArrival, Refile
 from nbwatch.filing.journal import unfinished
+from nbwatch.fs.identity import Signature
 from nbwatch.fs.paths import Paths
 from nbwatch.model.fingerprint import Fingerprint, Likeness, short_terms
 from nbwatch.placing.layout import is_in_train, label_at, label_folders
@@ -21,9 +23,12 @@ from nbwatch.store.database import subtree
 from nbwatch.store.records import Document, GuessCopy, State
 from nbwatch.store.store import Store
 from nbwatch.tracking.moves import Move, Tracker
-from nbwatch.watching.scan import Found
+from nbwatch.tracking.tidying import note_moved_examples
+from nbwatch.watching.litter import litter_filter
+from nbwatch.watching.scan import Found, Scanner
 
 _RECENTLY_MISSING = 200
+_FILES_COMPARED = 50
 
 
 class Guesses:
@@ -35,17 +40,16 @@ class Guesses:
         self._tracker = tracker
         self._prefix = f"{store.settings.place(store.settings.train)}/"
 
-    def under(self, paths: Paths, scopes: Sequence[str], new: Iterable[str]) -> set[str]:
+    def under(
+        self, paths: Paths, scopes: Sequence[str], new: Iterable[str], moved: Mapping[str, int]
+    ) -> set[str]:
         """Follow the documents in `scopes`, where the files `new` have turned up. Returns guesses.
 
         Call it after scanning, so that each file of the scan is in a journal or on record.
+        `moved` says when examples came from another label.
         """
-        guesses = {
-            action.entry.destination.removeprefix(self._prefix)
-            for action in unfinished(self._store)
-            if isinstance(action, FileArrival | Refile)
-            and is_in_train(self._settings, action.entry.destination)
-        }
+        guesses = {a.entry.destination.removeprefix(self._prefix) for a in self._being_filed()}
+        self._tracker.relocation.follow(paths, self._settings.train, scopes)
         places = [(self._prefix + scope).rstrip("/") for scope in scopes]
         on_record = [
             self._below(d) for place in places for d in self._ledger.documents_under(place)
@@ -56,6 +60,7 @@ class Guesses:
             followed = self._tracker.follow(paths, self._settings.train, scans)
             self.moves += len(followed.moved)
             places += followed.moved
+        note_moved_examples(self._store, [t for f, t in moved.items() if not self._is_document(f)])
         guesses.update(
             self._below(d)
             for p in places
@@ -64,12 +69,16 @@ class Guesses:
         )
         for copy in (copy for place in places for copy in self._ledger.guess_copies_under(place)):
             found = self._look(paths, copy.place.removeprefix(self._prefix))
-            is_document = any(self._ledger.documents_under(copy.place))
-            if str(found.signature) == copy.signature and not is_document:
+            is_same = found.signature and found.signature[:3] == Signature.parse(copy.signature)[:3]
+            if is_same and not self._is_document(found.path):
                 guesses.add(found.path)
             elif found.signature:
                 self._ledger.forget_guess_copy(copy)
         return guesses
+
+    def in_transit(self) -> set[tuple[str, int]]:
+        """The digest and mtime of each whose filing is not on record yet. It may be renamed."""
+        return {(a.transfer.digest, a.transfer.signature.mtime_ns) for a in self._being_filed()}
 
     def among(self, paths: Paths, readings: Sequence[Reading]) -> set[str]:
         """Which of these new files are guesses. Documents among them are put on record."""
@@ -90,7 +99,7 @@ class Guesses:
                 copies.update(reading.path for d in here if not self._is_taught(d.id))
                 continue
             holders = [self._checked(paths, d) for d in holders if d.id not in moves]
-            original = self._tracker.identify(place, signature, holders)
+            original = self._tracker.identify(paths, place, signature, holders)
             original = original or next(
                 (d for d in holders if self._is_copy(paths, d, reading)), None
             )
@@ -139,6 +148,9 @@ class Guesses:
             if not likeness or is_example:
                 continue
             is_newer = guess.signature.ctime_ns <= reading.signature.ctime_ns
+            is_later = is_newer and guess.signature.mtime_ns <= reading.signature.mtime_ns
+            if fingerprint and not (fingerprint.own or is_later):
+                continue  # it may be the very example that had all the guess's words
             is_named = is_newer and _is_named_after(reading.path, guess.place)
             has_inode = is_newer and guess.signature.inode == reading.signature.inode
             if not (likeness >= Likeness.CLOSE or is_named or has_inode):
@@ -167,7 +179,19 @@ class Guesses:
         return document
 
     def _is_guess(self, document: Document) -> bool:
-        return is_in_train(self._settings, document.place) and not self._is_taught(document.id)
+        was_in_train = self._tracker.relocation.was_in_train(document.place)
+        return was_in_train and not self._is_taught(document.id)
+
+    def _is_document(self, path: str) -> bool:
+        return any(self._ledger.documents_under(self._prefix + path))
+
+    def _being_filed(self) -> list[Action]:
+        return [
+            action
+            for action in unfinished(self._store)
+            if isinstance(action, FileArrival | Refile)
+            and is_in_train(self._settings, action.entry.destination)
+        ]
 
     def _is_taught(self, document: int) -> bool:
         return bool((lesson := self._ledger.lesson(document)) and lesson.label)
@@ -196,9 +220,17 @@ def _is_named_after(path: str, original: str) -> bool:
 
 
 def _is_folder_copy(paths: Paths, original: str, copy: str) -> bool:
-    """Whether the copy has the same name, and so has another file beside each."""
-    (there, name), (here, new_name) = os.path.split(original), os.path.split(copy)
-    with suppress(OSError), paths.entries(here) as entries:
-        others = (entry.name for entry in entries if entry.name != name)
-        return name == new_name and any(paths.exists(f"{there}/{other}") for other in others)
+    """Whether both paths end alike, and another file has been copied along with this one."""
+    there, here = original, copy
+    while os.path.basename(there) == os.path.basename(here) != "":
+        there, here = os.path.dirname(there), os.path.dirname(here)
+    with suppress(OSError):
+        return any(
+            file.signature
+            and f"{here}/{file.path}" != copy
+            and (twin := paths.signature(f"{there}/{file.path}"))
+            and twin.size == file.signature.size
+            for file in islice(Scanner(here, litter_filter(())).scan(paths), _FILES_COMPARED)
+            if file.path
+        )
     return False

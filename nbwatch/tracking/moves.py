@@ -19,6 +19,7 @@ from nbwatch.model.fingerprint import Fingerprint
 from nbwatch.placing.layout import is_in_train, label_at, split
 from nbwatch.store.records import Document, Lesson, State
 from nbwatch.store.store import Store
+from nbwatch.tracking.relocation import Relocation
 from nbwatch.tracking.tidying import conclude, time_of_move, went_with_folder
 from nbwatch.watching.scan import Found, compare
 
@@ -46,11 +47,13 @@ class Tracker:
 
     def __init__(self, store: Store) -> None:
         self._store, self._settings, self._ledger = store, store.settings, store.ledger
+        self.relocation = Relocation(store)
         # Unknown files of a document's size. Each may be its copy, in a move that is not over.
         self._lookalikes: dict[int, set[str]] = {}
 
     def follow(self, paths: Paths, root: str, scans: Mapping[str, Iterable[Found]]) -> Followed:
         """`scans` gives what is now in some scopes of the tree at `root`."""
+        self.relocation.follow(paths, root, scans)
         prefix = f"{self._settings.place(root)}/"
         lost, unknown = [], {}
         for scope, found in scans.items():
@@ -83,7 +86,7 @@ class Tracker:
         self._lookalikes.setdefault(size, set()).add(place)
 
     def identify(
-        self, place: str, signature: Signature, holders: Sequence[Document]
+        self, paths: Paths, place: str, signature: Signature, holders: Sequence[Document]
     ) -> Document | None:
         """Which of the documents that have this file's content it is. They must be away."""
         if not any(document.state.is_away for document in holders):
@@ -102,10 +105,13 @@ class Tracker:
             # A spare copy beside a guess says nothing, even if a twin of theirs went missing.
             and (not has_twin_here or document.label == label or _same_inode(document, signature))
             and not _is_own_copy(self._ledger.lesson(document.id), place, signature)
+            and not self._may_be_its_first(paths, document, place, signature)
         ]
-        return max(
-            candidates, key=lambda d: (d.place == place, _same_inode(d, signature)), default=None
-        )
+
+        def likeness(d: Document) -> tuple[bool, ...]:
+            return d.place == place, _same_inode(d, signature), _has_name(d, place), bool(d.label)
+
+        return max(candidates, key=likeness, default=None)
 
     def record(self, paths: Paths, moves: Sequence[Move]) -> Followed:
         if not moves:
@@ -113,13 +119,15 @@ class Tracker:
         pairs = [(move.old, self._at(paths, move)) for move in moves]
         routes = Counter((_folder(old), _folder(new)) for old, new in pairs)
         gone = {old for old, _ in routes if not paths.inode(self._settings.path(old))}
+        for old, new in pairs:
+            if routes[route := (_folder(old), _folder(new))] == 1 and route[0] in gone:
+                routes[route] = self._size_if_new(paths, route[1], old.signature.ctime_ns)
         now_ns, tidied = time.time_ns(), 0
         with self._ledger.writing():
             for old, new in pairs:
                 route = _folder(old), _folder(new)
-                enters_train = is_in_train(self._settings, new.place) and not is_in_train(
-                    self._settings, old.place
-                )
+                enters_train = is_in_train(self._settings, new.place)
+                enters_train &= not self.relocation.was_in_train(old.place)
                 if any(self._ledger.documents_under(new.place)):
                     continue
                 if enters_train and not paths.exists(self._settings.path(new.place)):
@@ -134,6 +142,29 @@ class Tracker:
                     when = time_of_move(old.signature, new.signature, now_ns)
                     self._ledger.update(old, new._replace(state=State.MOVED, moved_ns=when))
         return Followed([move.place for move in moves], tidied, [])
+
+    def _size_if_new(self, paths: Paths, folder: str, since_ns: int) -> int:
+        """Of a folder that holds nothing older, as a copy does. The examples went along too."""
+        with suppress(OSError), paths.entries(self._settings.path(folder)) as entries:
+            times_ns = [entry.stat(follow_symlinks=False).st_ctime_ns for entry in entries]
+            return len(times_ns) if min(times_ns, default=0) >= since_ns else 1
+        return 1
+
+    def _may_be_its_first(
+        self, paths: Paths, document: Document, place: str, signature: Signature
+    ) -> bool:
+        """A duplicate is often deleted, and the file of which it was a copy may be moved later."""
+        if _same_inode(document, signature) or _has_name(document, place):
+            return False
+        story = self._ledger.stories([document.id])[document.id]
+        return any(
+            not (
+                signature.same_bytes(document.signature)
+                and paths.may_exist(self._settings.path(entry.copy_of))
+            )
+            for entry in story
+            if entry.copy_of
+        )
 
     def _may_have_come_later(self, place: str, file: Signature, document: Signature) -> bool:
         """A file that was there all along is no move. A mount that keeps no ctime cannot tell."""
@@ -196,7 +227,7 @@ class Tracker:
                 digest = paths.digest(self._settings.path(place))
                 holders = self._ledger.documents_holding(signature.size, digest)
                 if old := self.identify(
-                    place, signature, [d for d in holders if d.id not in moves]
+                    paths, place, signature, [d for d in holders if d.id not in moves]
                 ):
                     moves[old.id] = Move(old, place, signature, digest)
                 elif place in by_place:
@@ -237,7 +268,12 @@ def _is_own_copy(lesson: Lesson | None, place: str, signature: Signature) -> boo
 
 
 def _same_inode(document: Document, signature: Signature) -> bool:
-    return document.signature.inode == signature.inode
+    """That of a deleted file is soon used again, so the mtime must agree too."""
+    return document.signature[:3] == signature[:3]
+
+
+def _has_name(document: Document, place: str) -> bool:
+    return os.path.basename(document.place) == os.path.basename(place)
 
 
 def _folder(document: Document) -> str:

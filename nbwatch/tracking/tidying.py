@@ -1,5 +1,6 @@
 """Tells corrections from tidying: a folder that is moved whole, or five files moved together."""
 
+import json
 import os
 from collections.abc import Sequence
 
@@ -12,6 +13,8 @@ from nbwatch.store.store import Store
 GAP_SECONDS = 1  # moves that are further apart are not together
 
 _TIDY_FILES = 5
+_EXAMPLES_KEPT = 5000
+_MOVED_EXAMPLES = "times of moved examples"
 _TIDIED = "tidied, so not learned"
 
 
@@ -22,7 +25,7 @@ def time_of_move(before: Signature, after: Signature, now_ns: int) -> int:
 
 
 def went_with_folder(old: Document, new: Document, is_folder_gone: bool, same_route: int) -> bool:
-    """`same_route` is how many documents went from the one's folder to the other's."""
+    """`same_route` is how many files went from the one's folder to the other's."""
     if old.signature.inode == new.signature.inode:
         return old.folder_inode == new.folder_inode
     # It was copied, as between disks. So was its folder, if that is gone too.
@@ -40,11 +43,22 @@ def in_bulk(times_ns: Sequence[int]) -> set[int]:
     return {when for run in runs if len(run) >= _TIDY_FILES for when in run}
 
 
+def note_moved_examples(store: Store, times_ns: Sequence[int]) -> None:
+    """A person's own examples that are moved with a document make its run longer."""
+    if times_ns and store.ledger.has_documents():
+        kept = [*_moved_examples(store), *times_ns][-_EXAMPLES_KEPT:]
+        store.ledger.set_fact(_MOVED_EXAMPLES, json.dumps(kept))
+
+
+def _moved_examples(store: Store) -> list[int]:
+    return list(json.loads(store.ledger.fact(_MOVED_EXAMPLES) or "[]"))
+
+
 def sort_out_moves(store: Store) -> int:
     """Decide on every MOVED document. Returns how many of them were tidied."""
     with store.ledger.writing():
         moved = store.ledger.documents_in(State.MOVED)
-        bulk = in_bulk([document.moved_ns or 0 for document in moved])
+        bulk = in_bulk([*_moved_examples(store), *(d.moved_ns or 0 for d in moved)])
         return sum(conclude(store, d, d, is_tidying=d.moved_ns in bulk) for d in reversed(moved))
 
 

@@ -63,7 +63,7 @@ class Learner:
         with self._store.paths() as paths:
             changes = plan(self._store, paths, {scope: tree.scan(paths, scope) for scope in scopes})
             new = [*changes.read, *(stored.path for stored in changes.relabel)]
-            changes.leave_out(self._store, self.guesses.under(paths, scopes, new))
+            changes.leave_out(self._store, self.guesses.under(paths, scopes, new, changes.moved))
         return changes
 
     def leaves_no_examples(self, changes: Plan) -> bool:
@@ -90,7 +90,8 @@ class Learner:
 
     def store(self, results: Sequence[Reading | Failure], log_each: bool) -> Step:
         with self._store.paths() as paths:
-            results = [self._still_true(paths, result) for result in results]
+            in_transit = self.guesses.in_transit()
+            results = [self._still_true(paths, result, in_transit) for result in results]
             readings = [result for result in results if isinstance(result, Reading)]
             guesses = self.guesses.among(paths, readings)
             examples = [reading for reading in readings if reading.path not in guesses]
@@ -154,10 +155,14 @@ class Learner:
         label = label_below(self._settings, reading.path)
         return Stored(reading.path, label, str(reading.signature), reading.digest)
 
-    def _still_true(self, paths: Paths, result: Reading | Failure) -> Reading | Failure:
+    def _still_true(
+        self, paths: Paths, result: Reading | Failure, in_transit: set[tuple[str, int]]
+    ) -> Reading | Failure:
         """Events for a file are dropped while it is being read, so look once more."""
         if isinstance(result, Failure):
             return result
+        if (result.digest, result.signature.mtime_ns) in in_transit:
+            return Failure(result.path, ChangedError())
         try:
             signature = paths.signature(f"{self._settings.train}/{result.path}", follow=True)
         except OSError as error:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 
 from nbwatch.errors import describe
+from nbwatch.fs.identity import Signature
 from nbwatch.fs.paths import Paths
 from nbwatch.placing.layout import label_below
 from nbwatch.store.examples import Stored
@@ -20,6 +21,7 @@ class Plan:
     new: int = 0  # how many of `read` are not in the store
     relabel: list[Stored] = field(default_factory=list)
     remove: list[Stored] = field(default_factory=list)
+    moved: dict[str, int] = field(default_factory=dict)  # those of `read` from another label: when
     errors: dict[str, str] = field(default_factory=dict)
 
     @property
@@ -51,17 +53,21 @@ def plan(store: Store, paths: Paths, scans: Mapping[str, Iterable[Found]]) -> Pl
             elif stored:
                 changes.remove.append(stored)
     if changes.remove:
-        _follow_renamed_folders(store, paths, changes)
+        _follow_moves(store, paths, changes)
     return changes
 
 
-def _follow_renamed_folders(store: Store, paths: Paths, changes: Plan) -> None:
+def _follow_moves(store: Store, paths: Paths, changes: Plan) -> None:
     """A file that moves with its folder keeps its whole signature, and needs no reading."""
-    digests = {stored.signature: stored.digest for stored in changes.remove}
+    removed = {Signature.parse(stored.signature)[:3]: stored for stored in changes.remove}
     for path in list(changes.read):
         with suppress(OSError):
-            signature = str(paths.signature(f"{store.settings.train}/{path}", follow=True))
-            if digest := digests.get(signature):
-                label = label_below(store.settings, path)
-                changes.relabel.append(Stored(path, label, signature, digest))
+            signature = paths.signature(f"{store.settings.train}/{path}", follow=True)
+            if not (signature and (old := removed.get(signature[:3]))):
+                continue
+            label = label_below(store.settings, path)
+            if old.signature == str(signature):
+                changes.relabel.append(old._replace(path=path, label=label))
                 del changes.read[path]
+            elif old.label != label:
+                changes.moved[path] = signature.ctime_ns

@@ -9,8 +9,7 @@ from typing import Literal, NamedTuple, TextIO
 from nbwatch.service.escaping import format_confidence, printable
 from nbwatch.store.records import BY_A_PERSON, Document, Entry, State
 from nbwatch.store.store import Store
-from nbwatch.tracking.moves import Tracker
-from nbwatch.watching.scan import linked_scanner
+from nbwatch.workspace.whereabouts import follow_moves
 
 Decider = Literal["model", "rule", "person", "nobody"]
 
@@ -33,7 +32,7 @@ def rows(store: Store) -> Iterator[Row]:
     """In the order of their arrival. Documents that have been deleted are left out."""
     documents = store.ledger.all_documents()
     if len(there := _still_there(store, documents)) < len(documents):
-        _follow_moves(store)
+        follow_moves(store)
         there = _still_there(store, store.ledger.all_documents())
     return described(store, there)
 
@@ -43,14 +42,6 @@ def described(store: Store, documents: Sequence[Document]) -> Iterator[Row]:
         some = documents[start : start + _AT_ONCE]
         stories = store.ledger.stories(document.id for document in some)
         yield from (_row(document, stories[document.id]) for document in some)
-
-
-def _follow_moves(store: Store) -> None:
-    """Put on record where people have moved documents to. Teaching that is left to a daemon."""
-    settings, tracker = store.settings, Tracker(store)
-    with store.paths() as paths:
-        for root in dict.fromkeys((settings.sorted, settings.unsure, settings.train)):
-            tracker.follow(paths, root, {"": linked_scanner(settings, root).scan(paths)})
 
 
 def write_csv(listed: Iterable[Row], output: TextIO) -> None:

@@ -30,6 +30,7 @@ from nbwatch.settings.values import is_label
 from nbwatch.store.records import TEACHINGS, Document, Entry, Lesson, State
 from nbwatch.store.store import Store
 from nbwatch.tracking.lessons import may_teach, teach_due
+from nbwatch.workspace.whereabouts import are_in_place, follow_moves
 
 _PAGE = 1000
 _WEAK_CONFIDENCE = 2 / 3
@@ -41,8 +42,20 @@ class Confirmed(NamedTuple):
     is_new_label: bool
 
 
-def find(store: Store, name: str, *, with_copies: bool = False) -> list[Document]:
+def find(store: Store, names: Sequence[str], *, with_copies: bool = False) -> list[Document]:
     """With `with_copies`, files that were taken for copies of guesses become documents too."""
+    found = [_named(store, name, with_copies) for name in names]
+    if not all(found) or not all(are_in_place(store, documents) for documents in found):
+        follow_moves(store)
+        found = [_named(store, name, with_copies) for name in names]
+    for name, documents in zip(names, found, strict=True):
+        if not documents:
+            advice = f"; to teach any other file, put it under a label in {store.settings.train}"
+            raise NbwatchError(f"{name} is no file that nbwatch has filed{advice * with_copies}")
+    return list({document.id: document for some in found for document in some}.values())
+
+
+def _named(store: Store, name: str, with_copies: bool) -> list[Document]:
     settings, here = store.settings, os.path.abspath(name)
     resolved = os.path.join(real_path(os.path.dirname(here)), os.path.basename(here))
     for path in (here, resolved, os.path.normpath(settings.path(name))):
@@ -50,12 +63,7 @@ def find(store: Store, name: str, *, with_copies: bool = False) -> list[Document
             _adopt_copies(store, settings.place(path))
         if documents := list(store.ledger.documents_under(settings.place(path))):
             return documents
-    if documents := store.ledger.latest_named(name):
-        return documents
-    raise NbwatchError(
-        f"{name} is no file that nbwatch has in sorted or unsure; "
-        "to teach it any other file, copy that into a label's folder in train"
-    )
+    return store.ledger.latest_named(name)
 
 
 def _adopt_copies(store: Store, place: str) -> None:
@@ -76,6 +84,8 @@ def _adopt_copies(store: Store, place: str) -> None:
 def latest(store: Store, number: int) -> list[Document]:
     """The documents filed last that are still there. One that a person took to train/ is theirs."""
     settings = store.settings
+    if not are_in_place(store, store.ledger.latest_documents(0, number)):
+        follow_moves(store)
     pages = (store.ledger.latest_documents(skip, _PAGE) for skip in count(0, _PAGE))
     with store.paths() as paths:
         there = (
@@ -95,7 +105,7 @@ def undo(store: Store, documents: Sequence[Document]) -> list[Outcome]:
         for document in documents:
             transfer = _transfer(store, paths, document, f"{store.settings.inbox}/{document.file}")
             transfer = transfer._replace(
-                merge=store.ledger.left_behind(document.file) is not None,  # the original stayed
+                merge=_original_stayed(store, document, transfer),
                 like=(os.path.dirname(transfer.source),) * document.file.count("/"),
             )
             entry = Entry(
@@ -106,6 +116,13 @@ def undo(store: Store, documents: Sequence[Document]) -> list[Outcome]:
     if problems := teach_due(store, {document.id for document in documents}).problems:
         raise NbwatchError(f"put back, but still an example for now: {problems[0]}")
     return outcomes
+
+
+def _original_stayed(store: Store, document: Document, back: Transfer) -> bool:
+    """A twin that was put back before it is not its original."""
+    twins = store.ledger.documents_holding(back.signature.size, back.digest)
+    returned = (store.settings.path(d.place) for d in twins if d.state is State.RETURNED)
+    return store.ledger.left_behind(document.file) is not None and back.target not in returned
 
 
 def check_label(settings: Settings, label: str) -> None:
@@ -131,6 +148,16 @@ def twin_of(store: Store, label: str) -> str:
         twins = sorted(other for other in names if other.casefold() == name.casefold())
         spelled.append(name if name in twins or not twins else twins[0])
     return "" if "/".join(spelled) == label else "/".join(spelled)
+
+
+def completed(store: Store, label: str) -> str:
+    """Returns the one label that a new one is only the end of, or ""."""
+    settings, ending = store.settings, f"/{label.casefold()}"
+    known = store.examples.labels() if settings.has_date_folders else []
+    longer = [other for other in known if other.casefold().endswith(ending)]
+    with store.paths() as paths:
+        is_new = label not in known and not paths.is_folder(f"{settings.train}/{label}")
+    return longer[0] if is_new and len(longer) == 1 else ""
 
 
 def weak_guesses(store: Store, documents: Sequence[Document]) -> list[Entry]:
@@ -169,6 +196,11 @@ def confirm(
             )
             if not paths.is_folder(spelled_as_found(paths, f"{settings.train}/{name}"))
         }
+        if stale := [d for d in documents if not (label or d.label) and d.guess in new]:
+            raise NbwatchError(
+                f"the guess for {stale[0].place}, {stale[0].guess}, is no label any more; "
+                "give one with --label, or see what `nbwatch explain` makes of it now"
+            )
         actions = [
             a for d in documents if (a := _decide(store, paths, d, label, placements.get(d.id)))
         ]

@@ -88,8 +88,11 @@ def gather_status(settings: Settings) -> dict[str, Any]:
 
 
 def _of_folders(settings: Settings, paths: Paths) -> Iterator[str]:
-    """Links that are not followed, and mounts that are stalled or gone."""
+    """Folders that are missing, links that are not followed, and mounts stalled or gone."""
     roots = dict.fromkeys((settings.train, settings.sorted, settings.unsure))
+    for name in ("train", "inbox"):
+        if not paths.may_exist(folder := getattr(settings, name)):
+            yield f"the {name} folder {folder} is missing; if it has moved, say so in the config"
     errors: list[OSError] = []
     to_try = [settings.output]
     for scanner in (inbox_scanner(settings), *(linked_scanner(settings, root) for root in roots)):

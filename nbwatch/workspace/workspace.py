@@ -168,10 +168,7 @@ class Workspace:
 
     def find(self, names: Sequence[str], *, with_copies: bool = False) -> list[Document]:
         """By the path of a file or folder, from here or from ROOT, or by the name on arrival."""
-        found = (
-            d for name in names for d in review.find(self.store, name, with_copies=with_copies)
-        )
-        return list({document.id: document for document in found}.values())
+        return review.find(self.store, names, with_copies=with_copies)
 
     def has_arrived(self, name: str) -> bool:
         """Whether a filed document arrived with this name."""
@@ -192,7 +189,9 @@ class Workspace:
         return rows(self.store)
 
     def twin_of(self, label: str) -> str:
-        return review.twin_of(self.store, as_label(label))
+        """The label that exists and is probably meant by a new one, or ""."""
+        label = as_label(label)
+        return review.twin_of(self.store, label) or review.completed(self.store, label)
 
     def weak_guesses(self, documents: Sequence[Document]) -> list[Entry]:
         return review.weak_guesses(self.store, documents)

@@ -167,7 +167,7 @@ async def test_undo_puts_files_back_and_the_daemon_leaves_them(space):
         await until(lambda: not space.status()["waiting"])
     await space.once()
     assert (len(space.rows()), files_in(space.sorted)) == (4, ["bills/d.txt"])
-    assert "no file that nbwatch has in sorted" in space.run("undo", "a.txt", status=1).stderr
+    assert "no file that nbwatch has filed" in space.run("undo", "a.txt", status=1).stderr
 
 
 async def test_undo_overwrites_nothing_and_doubles_nothing(space):

@@ -38,7 +38,8 @@ def arrival(store):
 def deliver(settings):
     """Recover, then file what is still there."""
     with Store(settings) as store:
-        carry_out_all(store, [])
+        for name in journal.abandoned(store):
+            journal.carry_out(store, name)
         if action := arrival(store):
             carry_out_all(store, [action])
         output.write_queued_rows(store)

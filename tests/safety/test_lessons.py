@@ -37,12 +37,12 @@ async def test_undo_spares_a_persons_file_in_the_very_place_of_the_lesson(space,
     assert own.read_text() == GIBBERISH
 
 
-@pytest.mark.parametrize("killed_in", ["workspace/review", "tracking/lessons"])
-async def test_a_killed_undo_is_whole_or_not_at_all(space, killed_in):
+@pytest.mark.parametrize(("killed_in", "step"), [("workspace/review", 2), ("tracking/lessons", 7)])
+async def test_a_killed_undo_is_whole_or_not_at_all(space, killed_in, step):
     space.drop("a.txt", GIBBERISH)
     await space.once()
     outcomes = set()
-    for line in range(0, 1000, 7):
+    for line in range(0, 1000, step):
         space.run("confirm", "a.txt", "--label", "odd")
         doomed = [sys.executable, "-m", "tests.soak.doomed", str(line), killed_in]
         undo = subprocess.run([*doomed, "undo", "--root", space.root], cwd=REPO, check=False)
