@@ -68,19 +68,23 @@ class Desk:
 
     def learn(self, examples: Sequence[str] | None = None) -> None:
         """The whole tree, or only the examples at some places. A daemon does this by itself."""
-        if not self._store.folder.is_locked("daemon"):
+        if not self.has_daemon():
             learn(self._store, self.workspace.pools, only=examples)
 
     def refresh(self, *, thoroughly: bool = False) -> None:
         with self._answering:
             has_moves = self.backlog.refresh()
-        if (has_moves or thoroughly) and not self._store.folder.is_locked("daemon"):
+        if (has_moves or thoroughly) and not self.has_daemon():
             catch_up_with_moves(self._store)
 
     def knows(self, done: Done) -> bool:
-        """Whether the model has counted what an answer taught."""
+        """Whether the model has counted what an answer taught, or forgotten what was undone."""
         documents = (self._store.ledger.document(entry.document) for entry in done.entries[-1:])
-        return all(d and self._store.examples.paths_of(d.digest) for d in documents)
+        examples = self._store.examples
+        return all(d and bool(examples.paths_of(d.digest)) == bool(d.label) for d in documents)
+
+    def has_daemon(self) -> bool:
+        return self._store.folder.is_locked("daemon")
 
     # Asking.
 

@@ -18,6 +18,7 @@ T = TypeVar("T")
 _LIST_SECONDS = 1.5
 _WHOLE_TREE_SECONDS = 15
 _LESSON_SECONDS = 0.08  # the next document waits no longer for the last one's lesson
+_LONG_LESSON_SECONDS = 0.3  # if the same one comes back, or an idle daemon must notice it first
 
 
 class Upkeep:
@@ -52,7 +53,9 @@ class Upkeep:
             self._lessons += done.examples
         self.is_watched()
         is_next_in_line = done.examples and not self.is_learning
-        with anyio.move_on_after(_LESSON_SECONDS if is_next_in_line else 0):
+        is_undone = any(entry.event == "undone" for entry in done.entries)
+        seconds = _LONG_LESSON_SECONDS if is_undone or self._desk.has_daemon() else _LESSON_SECONDS
+        with anyio.move_on_after(seconds if is_next_in_line else 0):
             while not self._desk.knows(done):
                 await anyio.sleep(0.01)
 

@@ -38,6 +38,15 @@ def test_no_guess_overrules_an_answer(space, desk):
     assert "medical/a" in files_in(space.sorted)
 
 
+def test_the_page_can_tell_when_the_model_has_forgotten_an_undone_answer(space, desk):
+    desk.learn((done := desk.file(["3"], "school")).examples)
+    assert desk.knows(done)
+    undone = desk.undo()
+    assert not desk.knows(undone)
+    desk.learn(undone.examples)
+    assert desk.knows(undone)
+
+
 def test_undo_takes_back_a_confirmation_and_the_daemon_leaves_that_alone(space, desk):
     desk.file(["3"], "school")
     desk.file(["1"], "bills")
