@@ -30,9 +30,7 @@ def evaluate(location: Location, html: str | None, compare: bool, as_json: bool)
     else:
         _say_assessment(assessment)
     if html:
-        page = workspace.evaluation_page(assessment)
-        with open(html, "w", encoding="utf-8") as file:
-            file.write(page)
+        workspace.save(html, workspace.evaluation_page(assessment))
         complain(f"wrote {html}")
 
 

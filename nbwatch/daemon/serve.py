@@ -1,5 +1,6 @@
 """Takes hold of the state folder for `run`, and again whenever that is damaged or replaced."""
 
+import os
 from contextlib import ExitStack, suppress
 
 import anyio
@@ -21,6 +22,11 @@ _LOCK_TRIES, _LOCK_PAUSE_SECONDS = 10, 0.02  # `status` holds the daemon's lock 
 
 
 def check_workspace(settings: Settings) -> None:
+    """An inbox on a mount that is known to have gone is for the flows to wait for."""
+    if os.path.lexists(settings.state):
+        with Store(settings) as store, store.paths() as paths:
+            if paths.may_exist(settings.inbox) and not paths.inode(os.path.dirname(settings.inbox)):
+                return
     require_folder("inbox", settings.inbox)
     require_workspace(settings)
 

@@ -1,8 +1,10 @@
 """What the daemon does beside its flows, mostly by the clock."""
 
 import gc
+import os
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 
 import anyio
 
@@ -97,13 +99,18 @@ async def restore_grown_sources(context: Context) -> bool:
 
 
 async def make_folders(context: Context) -> None:
-    """So that they can be watched. If it fails, deliveries try again and say why."""
+    """So that they are watched, and their mounts known. If it fails, deliveries say why."""
 
     def make(folder: str) -> None:
         with context.store.paths() as paths:
             make_folder(paths, folder)
 
+    def note_output() -> None:
+        with suppress(OSError), context.store.paths() as paths:
+            paths.remember_mount(os.path.dirname(settings.output))
+
     settings = context.settings
+    await context.in_thread(Work("upkeep", settings.output), note_output)
     for folder in {settings.sorted, settings.unsure} - {settings.train}:
         try:
             if settings.action != "none":

@@ -56,6 +56,7 @@ class Withdraw(NamedTuple):
 Action = FileArrival | Refile | PutBack | Teach | Withdraw
 
 _KINDS = {kind.__name__: kind for kind in get_args(Action)}
+_FOLDERS = ("like", "behind")
 
 
 def encode(settings: Settings, actions: Iterable[Action]) -> str:
@@ -64,7 +65,8 @@ def encode(settings: Settings, actions: Iterable[Action]) -> str:
     for action in actions:
         fields, transfer = action._asdict(), action.transfer._asdict()
         transfer["source"], transfer["target"] = map(settings.place, action.transfer[:2])
-        transfer["like"] = [*map(settings.place, action.transfer.like)]
+        for folders in _FOLDERS:
+            transfer[folders] = [*map(settings.place, transfer[folders])]
         fields.update(kind=type(action).__name__, entry=action.entry._asdict(), transfer=transfer)
         listed.append(fields)
     return json.dumps(listed, check_circular=False)
@@ -75,7 +77,8 @@ def decode(settings: Settings, text: str) -> list[Action]:
         transfer["signature"] = Signature(*transfer["signature"])
         for end in ("source", "target"):
             transfer[end] = transfer[end] and settings.path(transfer[end])
-        transfer["like"] = tuple(map(settings.path, transfer["like"]))
+        for folders in transfer.keys() & _FOLDERS:
+            transfer[folders] = tuple(map(settings.path, transfer[folders]))
         decoded: Action = _KINDS[kind](Entry(**entry), Transfer(**transfer), **rest)
         return decoded
 

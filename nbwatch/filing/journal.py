@@ -3,28 +3,30 @@
 Every step can be repeated, and recovery after a crash runs the same steps. A batch shares its
 syncs. Everything that moves a file, in the daemon or in a command, goes through here.
 
-There is a journal for each mount that files go to, and one for lessons. So a mount that stalls
-holds up only its own.
+There is a journal for each mount that files are moved on, and one for lessons.
+So a mount that stalls holds up only its own.
 """
 
 import errno
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cache
 
 from nbwatch.filing import actions as written
 from nbwatch.filing import output
-from nbwatch.filing.actions import Action, FileArrival, PutBack, Teach, Withdraw
+from nbwatch.filing.actions import Action, FileArrival, PutBack, Refile, Teach, Withdraw
 from nbwatch.filing.bookkeeping import Outcome, had_its_row, write_up
 from nbwatch.filing.duplicates import Duplicates
 from nbwatch.filing.names import BAD_NAME, Names, portable
 from nbwatch.filing.recovery import resumed
 from nbwatch.filing.transfer import Source, place, remove_source
-from nbwatch.fs.access import make_folder
+from nbwatch.fs.access import close_up, guards_lost, make_folder
 from nbwatch.fs.identity import ChangedError, digest
 from nbwatch.fs.links import mount_behind
-from nbwatch.fs.mounts import is_within
+from nbwatch.fs.mounts import is_local, is_within
 from nbwatch.fs.paths import Paths
+from nbwatch.placing.layout import split
 from nbwatch.store.records import MOVES
 from nbwatch.store.store import Store
 
@@ -34,12 +36,18 @@ _MAX_RENAMINGS = 20
 
 
 def by_journal(actions: Sequence[Action]) -> dict[str, list[Action]]:
-    """A journal for files is named by their target's mount point."""
-    folders = [(a.transfer.target or a.transfer.source).rpartition("/")[0] for a in actions]
-    points = {folder: mount_behind(folder) for folder in set(folders)}
+    """Each is named by a mount point: the target's, unless only the source is on a share."""
+
+    @cache
+    def name(source: str, target: str) -> str:
+        here, there = mount_behind(source), mount_behind(target)
+        return here if is_local(there) and not is_local(here) else there
+
     groups: dict[str, list[Action]] = {}
-    for action, folder in zip(actions, folders, strict=True):
-        groups.setdefault(points[folder], []).append(action)
+    for action in actions:
+        source, target = action.transfer.source, action.transfer.target or action.transfer.source
+        folders = source.rpartition("/")[0], target.rpartition("/")[0]
+        groups.setdefault(name(*folders), []).append(action)
     return groups
 
 
@@ -88,6 +96,11 @@ def _lock_of(name: str) -> str:
     return f"journal-{digest(os.fsencode(name))[:8]}"
 
 
+def _as_closed_as(action: Action) -> Sequence[str]:
+    """A lesson must be under its label, however open that is. Its own mode guards it."""
+    return () if isinstance(action, Teach) else action.transfer.like
+
+
 class Journal:
     def __init__(self, store: Store, name: str, paths: Paths) -> None:
         self.paths = paths
@@ -126,10 +139,29 @@ class Journal:
     def _checked(self, action: Action) -> Outcome:
         """Recovery takes a source that has gone for moved, so none may be committed to."""
         try:
-            is_same = self.paths.signature(action.transfer.source) == action.transfer.signature
+            if self.paths.signature(action.transfer.source) != action.transfer.signature:
+                raise ChangedError
+            return Outcome(action if isinstance(action, FileArrival) else self._guarded(action))
         except OSError as error:
             return Outcome(action, error)
-        return Outcome(action, None if is_same else ChangedError())
+
+    def _guarded(self, action: Action) -> Action:
+        """A file that leaves a closed folder for a more open one is closed itself, beforehand."""
+        paths, transfer = self.paths, action.transfer
+        if isinstance(action, Refile | PutBack) and not transfer.merge:
+            tree, _ = split(self._settings, transfer.source)
+            # Like the inbox, unsure/ is only a stop on the way, and may well be more closed.
+            stop = tree if tree in (self._settings.inbox, self._settings.unsure) else "/"
+            lost = guards_lost(paths, *map(os.path.dirname, transfer[:2]))
+            behind = [f for f in lost if f not in transfer.like and not is_within(stop, f)]
+            transfer = transfer._replace(behind=behind)
+        if transfer.behind and not transfer.keep_source:
+            close_up(paths, transfer.source, transfer.behind)
+            signature = paths.signature(transfer.source)
+            if not (signature and signature[:3] == transfer.signature[:3]):
+                raise ChangedError
+            transfer = transfer._replace(signature=signature)
+        return action._replace(transfer=transfer)
 
     def _admitted(self, outcomes: list[Outcome], checked_at: int) -> list[Outcome]:
         """Those whose file has not had its row, nor been moved by another journal since then."""
@@ -201,8 +233,7 @@ class Journal:
             if (folder := transfer.target.rpartition("/")[0]) not in folders:
                 self._prepare(folder, transfer.like)
                 folders.add(folder)
-            as_lesson = isinstance(outcome.action, Teach)
-            outcome.arrived, is_copy = place(paths, transfer, as_lesson=as_lesson)
+            outcome.arrived, is_copy = place(paths, transfer)
             outcome.source = Source.STAYS if is_copy else Source.GONE
         elif paths.signature(transfer.source) != transfer.signature:
             raise ChangedError
@@ -233,9 +264,7 @@ class Journal:
             with suppress(OSError):
                 if self.paths.holds(transfer.target, transfer.digest):
                     return self._with_target(action, transfer.target, merge=True)
-        # A lesson must be under its label, however open that is. Its own mode guards it.
-        like = () if isinstance(action, Teach) else transfer.like
-        return self._with_target(action, names.free(transfer.target, like))
+        return self._with_target(action, names.free(transfer.target, _as_closed_as(action)))
 
     def _aim_again(self, outcome: Outcome, names: Names) -> bool:
         """Choose another name if the target turned out to be taken, or cannot spell this one."""
@@ -246,7 +275,9 @@ class Journal:
             wanted = portable(self.paths, wanted)
         elif outcome.error.errno != errno.EEXIST:
             return False
-        outcome.action = self._with_target(outcome.action, names.free(wanted))
+        outcome.action = self._with_target(
+            outcome.action, names.free(wanted, _as_closed_as(outcome.action))
+        )
         return True
 
     def _with_target(self, action: Action, target: str, *, merge: bool = False) -> Action:

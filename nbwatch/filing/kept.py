@@ -6,9 +6,12 @@ Each lies under a hidden name. If it changes, it gets its name back, and so arri
 import os
 from contextlib import suppress
 
-from nbwatch.filing.transfer import put_back
+from nbwatch.filing.names import Names
+from nbwatch.filing.transfer import mirrored, put_back
+from nbwatch.fs.access import make_folder
 from nbwatch.fs.linux import Writer
 from nbwatch.fs.paths import Paths
+from nbwatch.placing.layout import split
 from nbwatch.store.records import KeptSource
 from nbwatch.store.store import Store
 
@@ -33,7 +36,7 @@ def _review(store: Store, paths: Paths, source: KeptSource, now: float) -> bool:
         return bool(moved and _review(store, paths, moved, now))
     has_changed = not signature.same_bytes(source.signature)
     if has_changed:
-        put_back(paths, path, store.settings.path(source.original))
+        _give_back(store, paths, path, store.settings.path(source.original))
     elif not is_over or paths.find_writer(path) is Writer.SOME:
         return False
     else:
@@ -42,10 +45,23 @@ def _review(store: Store, paths: Paths, source: KeptSource, now: float) -> bool:
     return has_changed
 
 
+def _give_back(store: Store, paths: Paths, path: str, original: str) -> None:
+    """One that had come as far as unsure/ must go through the inbox again too."""
+    tree, name = split(store.settings, original)
+    if tree == store.settings.unsure:
+        with suppress(OSError):
+            like = mirrored(original, name)
+            target = Names(paths).free(f"{store.settings.inbox}/{name}", like)
+            make_folder(paths, os.path.dirname(target), like)
+            return paths.rename(path, target)
+    return put_back(paths, path, original)
+
+
 def _follow(store: Store, paths: Paths, source: KeptSource) -> KeptSource | None:
     """It has gone from its place, but an upload's folder is often renamed at the end."""
     hidden, name = map(os.path.basename, (source.place, source.original))
-    files = (os.path.split(path) for path, _ in paths.files_below(store.settings.inbox))
+    tree, _ = split(store.settings, store.settings.path(source.place))
+    files = (os.path.split(path) for path, _ in paths.files_below(tree))
     folder = next((folder for folder, file in files if file == hidden), None)
     with store.ledger.writing():
         store.ledger.forget_source(source)

@@ -32,6 +32,7 @@ class Transfer(NamedTuple):
     keep_source: bool = False
     merge: bool = False  # a file with the same content is at the target, and counts as this one
     like: Sequence[str] = ()  # the folders that the target's last ones may be no more open than
+    behind: Sequence[str] = ()  # the folders whose protection its own mode must take over
 
     def hidden(self, beside: str, ending: str) -> str:
         tag = digest(os.fsencode(f"{self.source} {self.signature}"))
@@ -51,7 +52,7 @@ def mirrored(source: str, name: str) -> tuple[str, ...]:
     return tuple(source.rsplit("/", up)[0] for up in range(name.count("/"), 0, -1))
 
 
-def place(paths: Paths, transfer: Transfer, *, as_lesson: bool = False) -> tuple[Signature, bool]:
+def place(paths: Paths, transfer: Transfer) -> tuple[Signature, bool]:
     """Put the file at its target. On an error, nothing has changed.
 
     Returns its signature there, and whether that took a copy, which leaves the source in place.
@@ -59,13 +60,13 @@ def place(paths: Paths, transfer: Transfer, *, as_lesson: bool = False) -> tuple
     if paths.signature(transfer.source) != transfer.signature:
         raise ChangedError
     if transfer.keep_source:
-        return _copy(paths, transfer, as_lesson), True
+        return _copy(paths, transfer), True
     try:
         paths.rename(transfer.source, transfer.target)
     except OSError as error:
         if error.errno not in _TRY_A_COPY:
             raise
-        return _copy(paths, transfer, as_lesson), True
+        return _copy(paths, transfer), True
     try:
         arrived = Signature.of(paths.status(transfer.target))
     except GONE:  # somebody has moved it on already
@@ -106,10 +107,9 @@ def put_back(paths: Paths, path: str, original: str) -> None:
             return paths.rename(path, Names(paths).free(original))
 
 
-def _copy(paths: Paths, transfer: Transfer, as_lesson: bool) -> Signature:
-    """A lesson leaves its document's folders behind, so its own mode must do what they did."""
+def _copy(paths: Paths, transfer: Transfer) -> Signature:
     hidden = transfer.hidden(transfer.target, "copy")
-    behind = [access.guard_of(paths, folder) for folder in set(transfer.like) if as_lesson]
+    behind = [access.guard_of(paths, folder) for folder in transfer.behind]
     try:
         with (
             FileIO(paths.open(transfer.source, os.O_RDONLY)) as source,

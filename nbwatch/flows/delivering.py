@@ -1,7 +1,6 @@
 """The stage that moves arrivals through the journal, and appends their rows.
 
-A journal is named by the mount point that its files go to. Each has a task, so that a mount that
-stalls holds up only its own files.
+Each mount's journal has a task, so that a mount that stalls holds up only its own files.
 """
 
 from collections.abc import Callable

@@ -12,11 +12,13 @@ import anyio
 
 from nbwatch.errors import describe
 from nbwatch.flows.context import Context, Work
+from nbwatch.reading.unreadable import FROM_OUTSIDE
 from nbwatch.service.escaping import format_confidence
 from nbwatch.store.records import Entry
 from nbwatch.store.store import Store
 
 _POLL_SECONDS = 0.1
+_STOP_SECONDS = 1
 
 
 async def on_result(context: Context) -> None:
@@ -78,6 +80,8 @@ async def _run(context: Context, entry: Entry, path: str) -> str:
         try:
             with anyio.move_on_after(settings.on_result_seconds):
                 status = await process.wait()
+                if -status in FROM_OUTSIDE:  # if a stop follows, as at a shutdown, it stays queued
+                    await anyio.sleep(_STOP_SECONDS)
                 return f"exit status {status}" if status else ""
         finally:
             if process.returncode is None:

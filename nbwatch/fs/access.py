@@ -62,6 +62,31 @@ def copy_access(source: int, copy: int, behind: Sequence[os.stat_result] = ()) -
     _set_access(copy, original, mode, attributes)
 
 
+def close_up(paths: Paths, file: str, behind: Sequence[str]) -> None:
+    """Have a file's own mode deny what the folders did that it is about to leave."""
+    if paths.status(file).st_mode & 0o077 and any(_is_private(paths, each) for each in behind):
+        guards = [guard_of(paths, folder) for folder in behind]
+        with paths.opened(file) as descriptor:
+            copy_access(descriptor, descriptor, guards)
+
+
+def guards_lost(paths: Paths, source: str, target: str) -> list[str]:
+    """The real folders down to `source` that keep out somebody whom none down to `target` does."""
+    while not paths.is_folder(target):
+        target = os.path.dirname(target)
+    ours, theirs = (_down_to(paths.folder(folder).real_path) for folder in (source, target))
+    return [
+        folder
+        for folder in ours
+        if folder not in theirs and not any(is_as_private(paths, each, folder) for each in theirs)
+    ]
+
+
+def _down_to(folder: str) -> list[str]:
+    names = folder.split("/")
+    return ["/".join(names[:end]) for end in range(1, len(names) + 1)]
+
+
 def guard_of(paths: Paths, folder: str) -> os.stat_result:
     """A folder's status for `copy_access`. With an ACL, its group bits are no promise."""
     status = paths.folder(folder).status
@@ -99,8 +124,9 @@ def _is_private(paths: Paths, folder: str) -> bool:
 
 
 def _attributes_of(paths: Paths, folder: str) -> dict[str, bytes]:
-    with paths.opened(f"{folder}/.") as descriptor:
+    with suppress(PermissionError), paths.opened(f"{folder}/.") as descriptor:
         return _attributes(descriptor)
+    return {}
 
 
 def _attributes(descriptor: int) -> dict[str, bytes]:

@@ -15,7 +15,7 @@ from nbwatch.filing.bookkeeping import settle_lesson
 from nbwatch.filing.journal import LESSONS, open_journal
 from nbwatch.filing.output import timestamp
 from nbwatch.filing.transfer import Transfer, mirrored
-from nbwatch.fs.access import strictest
+from nbwatch.fs.access import guards_lost, strictest
 from nbwatch.fs.identity import MAX_BYTES, ChangedError
 from nbwatch.fs.paths import Paths
 from nbwatch.placing.layout import is_in_train, label_at, label_below, label_folders, split
@@ -129,7 +129,8 @@ def _plan(
     transfer = own or Transfer(path, target, signature, document.digest, keep_source=True)
     # The copy must keep out whom any guard did. A new label's folders follow the strictest.
     like = (*guards, *[strictest(paths, guards)] * (folder.count("/") + 1))
-    return Teach(entry, transfer._replace(target=target, merge=True, like=like))
+    behind = sorted({*guards, *guards_lost(paths, *map(os.path.dirname, (path, target)))})
+    return Teach(entry, transfer._replace(target=target, merge=True, like=like, behind=behind))
 
 
 def _own_copy(store: Store, paths: Paths, copy: Copy) -> Transfer | None:

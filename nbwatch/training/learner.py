@@ -67,7 +67,7 @@ class Learner:
         return changes
 
     def leaves_no_examples(self, changes: Plan) -> bool:
-        if "" in changes.errors:
+        if "" in changes.errors and not changes.is_stalled:
             return True
         if changes.read or changes.relabel or self.unread:
             return False

@@ -23,6 +23,7 @@ class Plan:
     remove: list[Stored] = field(default_factory=list)
     moved: dict[str, int] = field(default_factory=dict)  # those of `read` from another label: when
     errors: dict[str, str] = field(default_factory=dict)
+    is_stalled: bool = False
 
     @property
     def only_removes(self) -> bool:
@@ -44,6 +45,7 @@ def plan(store: Store, paths: Paths, scans: Mapping[str, Iterable[Found]]) -> Pl
         for file, stored in compare(found, store.examples.under(scope), attrgetter("path")):
             if file and file.error:
                 changes.errors[file.path] = describe(file.error)
+                changes.is_stalled |= isinstance(file.error, TimeoutError)
             elif file and file.signature and (label := label_below(store.settings, file.path)):
                 if not (stored and stored.signature == str(file.signature)):
                     changes.new += stored is None

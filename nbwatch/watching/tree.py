@@ -45,6 +45,7 @@ class Tree:
         self.files = 0  # at its last whole scan
         self.poll_seconds = min(_POLL_SECONDS, rescan_seconds)
         self._rescan_seconds = rescan_seconds
+        self._scan_seconds = 0.0
         self._hints: Hints = {}
         self._later: dict[str, float] = {}
         self.own_moves: set[str] = set()
@@ -125,11 +126,11 @@ class Tree:
         started, files = time.monotonic(), 0
         for files, found in enumerate(self.scanner.scan(paths), 1):  # noqa: B007
             yield found
-        seconds = _POLL_SHARE * (time.monotonic() - started)
-        self.files, self.poll_seconds = (
-            files,
-            min(max(_POLL_SECONDS, seconds), self._rescan_seconds),
-        )
+        # One long scan may only have met a stall.
+        before, self._scan_seconds = self._scan_seconds, time.monotonic() - started
+        seconds = _POLL_SHARE * min(before, self._scan_seconds)
+        self.files = files
+        self.poll_seconds = min(max(_POLL_SECONDS, seconds), self._rescan_seconds)
 
 
 def outermost(paths: Collection[str]) -> list[str]:

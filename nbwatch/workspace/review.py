@@ -58,7 +58,10 @@ def find(store: Store, names: Sequence[str], *, with_copies: bool = False) -> li
 def _named(store: Store, name: str, with_copies: bool) -> list[Document]:
     settings, here = store.settings, os.path.abspath(name)
     resolved = os.path.join(real_path(os.path.dirname(here)), os.path.basename(here))
-    for path in (here, resolved, os.path.normpath(settings.path(name))):
+    typed = here, resolved, os.path.normpath(settings.path(name))
+    with store.paths() as paths:
+        spelled = [spelled_as_found(paths, path) for path in typed]
+    for path in dict.fromkeys([*typed, *spelled]):
         if with_copies:
             _adopt_copies(store, settings.place(path))
         if documents := list(store.ledger.documents_under(settings.place(path))):

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 from nbwatch.filing.bookkeeping import Outcome
 from nbwatch.filing.restore import GUESSES_UNKNOWN, restore_if_lost
 from nbwatch.fs.access import make_folder
+from nbwatch.fs.mounts import is_within
 from nbwatch.fs.paths import Paths
 from nbwatch.placing.layout import as_label
 from nbwatch.reading.analysis import Recipe
@@ -233,6 +234,21 @@ class Workspace:
         model = self.model(progress)
         documents = unconfirmed(self.store) if everything else self.unsure()
         return retry(self.store, model, documents, dry_run=dry_run)
+
+    def save(self, path: str, text: str) -> None:
+        """In the workspace, through no link that somebody else has planted."""
+        with Paths() as paths:
+
+            def safely(path: str, flags: int) -> int:
+                descriptor = paths.open(path, flags & ~os.O_TRUNC, 0o666, follow=True)
+                os.ftruncate(descriptor, 0)
+                return descriptor
+
+            opener = (
+                safely if is_within(path := os.path.abspath(path), self.settings.root) else None
+            )
+            with open(path, "w", encoding="utf-8", opener=opener) as file:
+                file.write(text)
 
     def dismiss_mounts(self) -> list[str]:
         """Stop waiting for the mounts that are gone, and return them."""

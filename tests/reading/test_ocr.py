@@ -11,7 +11,7 @@ from pillow_heif import from_pillow
 from nbwatch.reading.limits import MAX_OCR_PAGES
 from nbwatch.reading.scans import tesseract
 from nbwatch.reading.scans.pieces import Piece, Scans
-from nbwatch.reading.unreadable import UnreadableError
+from nbwatch.reading.unreadable import ToolError, UnreadableError
 from tests.reading import makers, wrappers
 from tests.reading.support import english, extract_text, read
 
@@ -182,6 +182,9 @@ def test_without_orientation_data_only_upright_pages_are_read(tmp_path, monkeypa
     monkeypatch.setenv("TESSDATA_PREFIX", str(tmp_path))
     assert "kitchen" in extract_text(SCANS["png"](), english)
     with pytest.raises(UnreadableError, match=r"needs-ocr.*tesseract-ocr-osd"):
+        extract_text(SCANS["upside down"](), english)
+    (tmp_path / "osd.traineddata").write_bytes(b"cut short")
+    with pytest.raises(ToolError, match=r"osd\.traineddata is broken"):
         extract_text(SCANS["upside down"](), english)
 
 

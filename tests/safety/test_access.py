@@ -4,12 +4,22 @@ import os
 import shutil
 import stat
 import subprocess
+import tempfile
+from pathlib import Path
 
 import pytest
 
-from tests.support import GIBBERISH, letter, needs_root
+from tests.support import GIBBERISH, Space, letter, needs_root
 
 pytestmark = pytest.mark.anyio
+
+
+@pytest.fixture
+def empty_space():
+    """Where everybody may come, as they may not in pytest's own folders."""
+    with tempfile.TemporaryDirectory() as folder:
+        os.chmod(folder, 0o755)
+        yield Space(Path(folder).resolve() / "space")
 
 
 def mode_of(path):
@@ -72,3 +82,42 @@ async def test_a_copy_keeps_its_acl_and_attributes_and_inherits_no_more(space):
     space.run("confirm", "a.txt", "b.txt", "--label", "bills")
     assert [acl_of(space.train / "bills" / name) for name in ("a.txt", "b.txt")] == before
     assert os.getxattr(space.train / "bills/a.txt", "user.xdg.tags") == b"tax"
+
+
+@pytest.mark.parametrize(
+    ("command", "place"),
+    [(["undo"], "inbox/a.txt"), (["confirm", "--label", "bills"], "sorted/bills/a.txt")],
+)
+@pytest.mark.parametrize("closed", [None, "sorted/medical"])
+async def test_a_file_that_leaves_a_closed_label_is_closed_itself(space, command, place, closed):
+    space.drop("a.txt", letter("medical")).chmod(0o644)
+    await space.once()
+    if closed:
+        (space.root / closed).chmod(0o700)
+    space.run(*command, "a.txt")
+    assert mode_of(space.root / place) == (0o600 if closed else 0o644)
+
+
+async def test_but_not_for_a_label_that_is_as_closed_nor_for_leaving_unsure(space):
+    for name, text in (("a.txt", letter("medical")), ("b.txt", GIBBERISH)):
+        space.drop(name, text).chmod(0o644)
+    await space.once()
+    (space.sorted / "tax").mkdir()
+    for folder in (space.sorted / "medical", space.sorted / "tax", space.unsure):
+        folder.chmod(0o700)
+    space.run("confirm", "a.txt", "--label", "tax")
+    space.run("confirm", "b.txt", "--label", "bills")
+    assert [mode_of(space.sorted / name) for name in ("tax/a.txt", "bills/b.txt")] == [0o644] * 2
+
+
+async def test_a_lesson_is_closed_when_its_document_moves_on_behind_a_link(space):
+    space.drop("a.txt", GIBBERISH).chmod(0o644)
+    await space.once()
+    space.run("confirm", "a.txt", "--label", "bills")
+    assert mode_of(space.train / "bills/a.txt") == 0o644
+    (home := space.root / "home").mkdir(0o700)
+    (home / "medical").mkdir()
+    (space.sorted / "medical").symlink_to(home / "medical")
+    (space.sorted / "bills/a.txt").rename(space.sorted / "medical/a.txt")
+    await space.once()
+    assert mode_of(space.train / "medical/a.txt") == 0o600

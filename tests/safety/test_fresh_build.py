@@ -14,6 +14,7 @@ pytestmark = pytest.mark.anyio
 
 FAILURES = {
     "signal 9": "kill -9 $$",
+    "signal 6": '[ "$(wc -c)" -lt 9000 ] || kill -ABRT $$',  # short of memory for a whole page
     "language": "echo \"Failed loading language 'eng'\" >&2; exit 1",
 }
 
@@ -55,6 +56,9 @@ async def test_two_unicode_forms_of_a_name_are_one_label(space):
     await space.once()
     assert space.status()["labels"] == {"bills": 4, composed: 5}
     assert [(row.label, row.status) for row in space.rows()] == [(composed, "sure")]
+    (space.sorted / composed).rename(space.sorted / decomposed)
+    await space.once()
+    space.run("undo", f"sorted/{composed}/a.txt")
 
 
 async def test_history_matches_any_letter_case_in_any_script(space):

@@ -5,7 +5,8 @@ import time
 import pytest
 
 from nbwatch.filing import kept
-from tests.support import files_in, letter, until
+from nbwatch.workspace.workspace import Workspace
+from tests.support import GIBBERISH, files_in, letter, until
 
 pytestmark = pytest.mark.anyio
 
@@ -43,6 +44,17 @@ async def test_also_when_its_folder_is_renamed_at_the_end(share):
     (share.inbox / "job.d").rename(share.inbox / "job")
     await share.once()
     assert (share.sorted / "bills/job/a.txt").read_text() == first + second
+
+
+async def test_also_when_it_had_come_to_unsure_and_was_confirmed(share, pretend_mount):
+    pretend_mount(share.unsure, "nfs4")
+    with open(share.drop("job/a.txt", GIBBERISH), "a") as upload:
+        await share.once()
+        with Workspace(share.settings) as workspace:
+            workspace.confirm(workspace.find(["job/a.txt"]), "bills")
+        upload.write(" and the rest")
+    await share.once()
+    assert (share.root / share.rows()[1].destination).read_text() == f"{GIBBERISH} and the rest"
 
 
 async def test_a_folder_in_its_place_stops_nothing(share):

@@ -152,3 +152,10 @@ def test_a_config_that_others_can_write_stays_inside_root(space, private, key, o
     config.chmod(mode)
     assert key in space.run("run", "--once", status=2).stderr
     assert os.listdir(private) == ["secret.txt"]
+
+
+async def test_a_report_is_not_written_through_anothers_link(space, private):
+    before = contents(private)
+    link(report := space.root / "report.html", private / "secret.txt")
+    assert "a link that" in space.run("evaluate", "--html", report, status=1).stderr
+    assert contents(private) == before

@@ -4,11 +4,13 @@ import os
 import signal
 import subprocess
 from contextlib import contextmanager
+from types import SimpleNamespace
 
 import pytest
 
+from nbwatch.filing.journal import by_journal
 from nbwatch.fs import mounts
-from tests.support import GIBBERISH, files_in, letter, needs_root, wait_for
+from tests.support import GIBBERISH, files_in, letter, needs_root, put, wait_for
 
 pytestmark = [needs_root, pytest.mark.anyio]
 
@@ -55,6 +57,47 @@ async def test_a_mount_that_is_gone_for_good_can_be_dismissed(space, other_disk)
     space.run("dismiss", "mounts")
     await space.once()
     assert files_in(space.sorted) == ["bills/a.txt"]
+
+
+async def test_no_row_goes_under_the_bare_mount_point_of_the_output(space, other_disk):
+    space.configure(output="out/rows.tsv")
+    with bound(other_disk, space.root / "out"):
+        await space.once()
+    space.drop("a.txt", letter("bills"))
+    assert "not mounted" in space.run("run", "--once", status=1).stderr
+    assert files_in(space.root / "out") == []
+
+
+async def test_the_daemon_starts_and_waits_for_the_mount_above_its_inbox(space, other_disk):
+    space.configure(inbox="scans/in")
+    (other_disk / "in").mkdir()
+    with bound(other_disk, space.root / "scans"):
+        await space.once()
+    put(other_disk / "in/a.txt", letter("bills"))
+    async with space.daemon():
+        with bound(other_disk, space.root / "scans"):
+            await space.until_rows(1)
+
+
+def test_arrivals_are_filed_while_the_training_tree_does_not_answer(empty_space, fuse):
+    space = empty_space
+    space.train.rmdir()
+    server = fuse(space.train)
+    space.teach("bills", "medical")
+    space.run("run", "--once")
+    server.send_signal(signal.SIGSTOP)
+    space.drop("a.txt", letter("bills"))
+    with space.process():
+        assert wait_for(space.rows)[0].label == "bills"
+
+
+def test_files_from_a_share_have_a_journal_of_their_own(space, pretend_mount):
+    pretend_mount(share := space.inbox / "scanner", "cifs")
+    actions = [
+        SimpleNamespace(transfer=SimpleNamespace(source=f"{folder}/a", target=f"{space.sorted}/a"))
+        for folder in (space.inbox, share)
+    ]
+    assert by_journal(actions)[str(share)] == actions[1:]
 
 
 def test_a_stalled_mount_holds_up_no_command_and_no_other_folder(space, stall):

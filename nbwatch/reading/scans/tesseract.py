@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from nbwatch.fs.linux import die_with_parent
-from nbwatch.reading.unreadable import FROM_OUTSIDE, ToolError, UnreadableError
+from nbwatch.reading.unreadable import ToolError, UnreadableError
 
 ORIENTATION = "osd"  # the data by which tesseract finds which way is up
 
@@ -51,7 +51,7 @@ def read(picture: bytes, languages: Sequence[str], *, any_way_up: bool = False) 
         if _has_failed(control := _tesseract(*command, image=_BLANK)):
             raise ToolError(what=f"tesseract does not work: {_complaint(control)}")
         result = _tesseract(*command, image=picture)
-    if -result.returncode in FROM_OUTSIDE:
+    if result.returncode < 0:  # the picture is of our own making, so a crash is not its fault
         raise ToolError(what=f"tesseract did not finish: {_complaint(result)}")
     if _has_failed(result):
         raise UnreadableError("damaged", f"tesseract failed with status {result.returncode}")
@@ -78,7 +78,7 @@ def _has_failed(result: subprocess.CompletedProcess[bytes]) -> bool:
 
 def _broken_languages(result: subprocess.CompletedProcess[bytes]) -> list[str]:
     names = re.findall(r"Failed loading language '(\w+)'", result.stderr.decode(errors="replace"))
-    return [name for name in names if name != ORIENTATION]
+    return [name for name in names if name != ORIENTATION or name in installed_languages()]
 
 
 def _complaint(result: subprocess.CompletedProcess[bytes]) -> str:
