@@ -4,10 +4,9 @@ import anyio
 
 from nbwatch.flows.context import Context, Work
 from nbwatch.flows.streams import Input, Output, flow, gathered
-from nbwatch.store.records import State
 from nbwatch.tracking.lessons import teach_due
 from nbwatch.tracking.moves import Followed
-from nbwatch.tracking.tidying import GAP_SECONDS, sort_out_moves
+from nbwatch.tracking.tidying import GAP_SECONDS, activity, sort_out_moves
 from nbwatch.watching.tree import Tree, outermost
 
 _GATHER_SECONDS = 0.25  # lets both ends of a move be seen together
@@ -64,21 +63,18 @@ class Corrections:
 
     async def _tell_from_tidying(self, moved: Input[str], output: Output[str]) -> None:
         """A move between labels waits until no more have followed it."""
-        work, count = Work("correcting", self._context.settings.state), self._store.ledger.count_in
+        context, work = self._context, Work("correcting", self._context.settings.state)
         async for _ in gathered(moved, enough=1):
             await output.send(_LOOK)  # a move out of unsure/ need not wait
-            if not (undecided := await self._context.keep_trying(work, count, State.MOVED)):
+            if not (now := await context.keep_trying(work, activity, self._store)):
                 continue
             with anyio.move_on_after(_MAX_RUN_SECONDS):
-                while self._context.is_live:
+                while context.is_live:
                     await anyio.sleep(self._seconds_to_see_a_move())
-                    before, undecided = (
-                        undecided,
-                        await self._context.keep_trying(work, count, State.MOVED),
-                    )
-                    if undecided == before:
+                    before, now = now, await context.keep_trying(work, activity, self._store)
+                    if now == before:
                         break
-            self._log_tidied(await self._context.keep_trying(work, sort_out_moves, self._store))
+            self._log_tidied(await context.keep_trying(work, sort_out_moves, self._store))
             await output.send(_LOOK)
 
     async def _teach(self, decided: Input[str]) -> None:

@@ -86,6 +86,8 @@ class Guesses:
             return set()
         sizes = self._ledger.sizes_among({reading.signature.size for reading in readings})
         nearby = cache(self._guesses_near)
+        noted = self._ledger.guess_copies_under(self._prefix[:-1])
+        known = {Signature.parse(copy.signature)[:3]: copy for copy in noted}
         moves: dict[int, Move] = {}
         copies: set[str] = set()
         for reading in readings:
@@ -98,8 +100,8 @@ class Guesses:
             if here := [d for d in holders if d.place == place and not d.state.is_away]:
                 copies.update(reading.path for d in here if not self._is_taught(d.id))
                 continue
-            holders = [self._checked(paths, d) for d in holders if d.id not in moves]
-            original = self._tracker.identify(paths, place, signature, holders)
+            holders = [self._checked(paths, d) for d in holders]
+            original = self._tracker.identify(paths, place, signature, holders, moves)
             original = original or next(
                 (d for d in holders if self._is_copy(paths, d, reading)), None
             )
@@ -108,7 +110,7 @@ class Guesses:
             )
             if original and original.state.is_away and original.id not in moves:
                 moves[original.id] = Move(original, place, signature, reading.digest)
-            elif original:
+            elif original or self._is_renamed(known.get(signature[:3]), reading):
                 self._ledger.note_guess_copy(GuessCopy(place, str(signature)))
                 self._tracker.remember(place, signature.size)
                 copies.add(reading.path)
@@ -149,7 +151,7 @@ class Guesses:
                 continue
             is_newer = guess.signature.ctime_ns <= reading.signature.ctime_ns
             is_later = is_newer and guess.signature.mtime_ns <= reading.signature.mtime_ns
-            if fingerprint and not (fingerprint.own or is_later):
+            if fingerprint and not fingerprint.own and (self._is_example(reading) or not is_later):
                 continue  # it may be the very example that had all the guess's words
             is_named = is_newer and _is_named_after(reading.path, guess.place)
             has_inode = is_newer and guess.signature.inode == reading.signature.inode
@@ -181,6 +183,18 @@ class Guesses:
     def _is_guess(self, document: Document) -> bool:
         was_in_train = self._tracker.relocation.was_in_train(document.place)
         return was_in_train and not self._is_taught(document.id)
+
+    def _is_example(self, reading: Reading) -> bool:
+        return bool(list(self._store.examples.under(reading.path)))
+
+    def _is_renamed(self, copy: GuessCopy | None, reading: Reading) -> bool:
+        """A copy that is moved to another label, and not with its folder, is a person's example."""
+        path = f"{self._settings.train}/{reading.path}"
+        return copy is not None and (
+            copy.signature == str(reading.signature)
+            or label_at(self._settings, self._settings.path(copy.place))
+            == label_at(self._settings, path)
+        )
 
     def _is_document(self, path: str) -> bool:
         return any(self._ledger.documents_under(self._prefix + path))
@@ -230,6 +244,7 @@ def _is_folder_copy(paths: Paths, original: str, copy: str) -> bool:
             and f"{here}/{file.path}" != copy
             and (twin := paths.signature(f"{there}/{file.path}"))
             and twin.size == file.signature.size
+            and paths.digest(f"{there}/{file.path}") == paths.digest(f"{here}/{file.path}")
             for file in islice(Scanner(here, litter_filter(())).scan(paths), _FILES_COMPARED)
             if file.path
         )

@@ -7,7 +7,7 @@ loss from one place and its turning up in another may be seen in either order, a
 import os
 import time
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ from nbwatch.fs.mounts import is_local, is_within
 from nbwatch.fs.paths import Paths
 from nbwatch.model.fingerprint import Fingerprint
 from nbwatch.placing.layout import is_in_train, label_at, split
-from nbwatch.store.records import Document, Lesson, State
+from nbwatch.store.records import Document, GuessCopy, Lesson, State
 from nbwatch.store.store import Store
 from nbwatch.tracking.relocation import Relocation
 from nbwatch.tracking.tidying import conclude, time_of_move, went_with_folder
@@ -86,25 +86,34 @@ class Tracker:
         self._lookalikes.setdefault(size, set()).add(place)
 
     def identify(
-        self, paths: Paths, place: str, signature: Signature, holders: Sequence[Document]
+        self,
+        paths: Paths,
+        place: str,
+        signature: Signature,
+        holders: Sequence[Document],
+        found: Container[int],
     ) -> Document | None:
-        """Which of the documents that have this file's content it is. They must be away."""
-        if not any(document.state.is_away for document in holders):
+        """Which of the documents that have this file's content it is: one away, and not `found`."""
+        if not any(d.state.is_away and d.id not in found for d in holders):
             return None
         path = self._settings.path(place)
         # Asked before the lessons are, so that a lesson's copy is in one or the other.
         if any(path in action.transfer[:2] for action in unfinished(self._store)):
             return None
+        for holder in holders:
+            is_on_its_way = not holder.state.is_away and _same_inode(holder, signature)
+            if is_on_its_way or _is_own_copy(self._ledger.lesson(holder.id), place, signature):
+                return None
         label = label_at(self._settings, path)
         has_twin_here = any(not d.state.is_away and d.label == label for d in holders)
         candidates = [
             document
             for document in holders
             if document.state.is_away
+            and document.id not in found
             and self._may_have_come_later(place, signature, document.signature)
             # A spare copy beside a guess says nothing, even if a twin of theirs went missing.
             and (not has_twin_here or document.label == label or _same_inode(document, signature))
-            and not _is_own_copy(self._ledger.lesson(document.id), place, signature)
             and not self._may_be_its_first(paths, document, place, signature)
         ]
 
@@ -145,6 +154,8 @@ class Tracker:
 
     def _size_if_new(self, paths: Paths, folder: str, since_ns: int) -> int:
         """Of a folder that holds nothing older, as a copy does. The examples went along too."""
+        if any(self._ledger.documents_under(folder)):
+            return 1
         with suppress(OSError), paths.entries(self._settings.path(folder)) as entries:
             times_ns = [entry.stat(follow_symlinks=False).st_ctime_ns for entry in entries]
             return len(times_ns) if min(times_ns, default=0) >= since_ns else 1
@@ -154,17 +165,21 @@ class Tracker:
         self, paths: Paths, document: Document, place: str, signature: Signature
     ) -> bool:
         """A duplicate is often deleted, and the file of which it was a copy may be moved later."""
-        if _same_inode(document, signature) or _has_name(document, place):
-            return False
         story = self._ledger.stories([document.id])[document.id]
-        return any(
-            not (
-                signature.same_bytes(document.signature)
-                and paths.may_exist(self._settings.path(entry.copy_of))
-            )
-            for entry in story
-            if entry.copy_of
-        )
+        if _same_inode(document, signature) or not any(entry.copy_of for entry in story):
+            return False
+        has_its_time = signature.same_bytes(document.signature)
+        if not has_its_time and signature.mtime_ns < document.signature.ctime_ns:
+            return True
+        twins = self._ledger.documents_holding(signature.size, document.digest)
+        others = {d.place for d in twins if not d.state.is_away} | self._examples_like(document)
+        is_first_elsewhere = any(paths.may_exist(self._settings.path(p)) for p in others - {place})
+        return has_its_time + _has_name(document, place) + is_first_elsewhere < 2
+
+    def _examples_like(self, document: Document) -> set[str]:
+        """The places of those with its bytes."""
+        examples = self._store.examples.paths_of(document.digest)
+        return {self._settings.place(f"{self._settings.train}/{path}") for path in examples}
 
     def _may_have_come_later(self, place: str, file: Signature, document: Signature) -> bool:
         """A file that was there all along is no move. A mount that keeps no ctime cannot tell."""
@@ -193,8 +208,7 @@ class Tracker:
         for document in lost:
             places |= self._lookalikes.pop(document.signature.size, set())
             if not (document.fingerprint and Fingerprint.parse(document.fingerprint).is_example):
-                examples = self._store.examples.paths_of(document.digest)
-                places |= {self._settings.place(f"{self._settings.train}/{p}") for p in examples}
+                places |= self._examples_like(document)
         files = {}
         for place in places:
             with suppress(OSError):
@@ -226,13 +240,28 @@ class Tracker:
             with suppress(OSError):
                 digest = paths.digest(self._settings.path(place))
                 holders = self._ledger.documents_holding(signature.size, digest)
-                if old := self.identify(
-                    paths, place, signature, [d for d in holders if d.id not in moves]
-                ):
+                if old := self.identify(paths, place, signature, holders, moves):
                     moves[old.id] = Move(old, place, signature, digest)
                 elif place in by_place:
                     edits.append(Move(by_place[place], place, signature, digest))
-        return [*moves.values(), *(edit for edit in edits if edit.old.id not in moves)]
+        return self._with_edits(moves, edits)
+
+    def _with_edits(self, moves: dict[int, Move], edits: list[Move]) -> list[Move]:
+        """A document that is edited in its place has not moved to a copy that was made before."""
+        for edit in edits:
+            other = moves.setdefault(edit.old.id, edit)
+            if other is not edit and not _same_inode(edit.old, other.signature):
+                moves[edit.old.id] = edit
+                self._note_backup(other)
+        return list(moves.values())
+
+    def _note_backup(self, copy: Move) -> None:
+        is_beside = label_at(self._settings, self._settings.path(copy.place)) == copy.old.label
+        is_guess = is_in_train(self._settings, copy.old.place) and not self._ledger.lesson(
+            copy.old.id
+        )
+        if is_guess and is_beside:
+            self._ledger.note_guess_copy(GuessCopy(copy.place, str(copy.signature)))
 
     def _at(self, paths: Paths, move: Move) -> Document:
         """A document that lies beside the labels for a while keeps its own."""

@@ -66,6 +66,8 @@ class Relocation:
             self._ledger.set_fact(_FACT, json.dumps(known + new))
         former: dict[str, set[str]] = {root: set() for root in roots.values()}
         for name, place in known:
-            if settings.path(place) not in former:
+            # What is in the training tree under the name of a filed document may be its lesson.
+            is_merged = name == "sorted" and settings.files_among_examples
+            if not (is_merged or settings.path(place) in former):
                 former[roots[name]].add(place)
         return former

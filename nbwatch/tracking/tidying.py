@@ -26,8 +26,9 @@ def time_of_move(before: Signature, after: Signature, now_ns: int) -> int:
 
 def went_with_folder(old: Document, new: Document, is_folder_gone: bool, same_route: int) -> bool:
     """`same_route` is how many files went from the one's folder to the other's."""
-    if old.signature.inode == new.signature.inode:
-        return old.folder_inode == new.folder_inode
+    is_same_folder = old.folder_inode == new.folder_inode
+    if old.signature.inode == new.signature.inode or (is_same_folder and is_folder_gone):
+        return is_same_folder
     # It was copied, as between disks. So was its folder, if that is gone too.
     names = {os.path.basename(os.path.dirname(document.place)) for document in (old, new)}
     return is_folder_gone and (len(names) == 1 or same_route > 1)
@@ -52,6 +53,12 @@ def note_moved_examples(store: Store, times_ns: Sequence[int]) -> None:
 
 def _moved_examples(store: Store) -> list[int]:
     return list(json.loads(store.ledger.fact(_MOVED_EXAMPLES) or "[]"))
+
+
+def activity(store: Store) -> object:
+    """It changes with each move that may belong to a run. None if no document awaits a decision."""
+    undecided = store.ledger.count_in(State.MOVED)
+    return (undecided, _moved_examples(store)[-1:]) if undecided else None
 
 
 def sort_out_moves(store: Store) -> int:

@@ -47,12 +47,22 @@ def find(store: Store, names: Sequence[str], *, with_copies: bool = False) -> li
     found = [_named(store, name, with_copies) for name in names]
     if not all(found) or not all(are_in_place(store, documents) for documents in found):
         follow_moves(store)
-        found = [_named(store, name, with_copies) for name in names]
+        found = [
+            _as_now(store, before) if before else _named(store, name, with_copies)
+            for name, before in zip(names, found, strict=True)
+        ]
     for name, documents in zip(names, found, strict=True):
         if not documents:
             advice = f"; to teach any other file, put it under a label in {store.settings.train}"
-            raise NbwatchError(f"{name} is no file that nbwatch has filed{advice * with_copies}")
+            raise NbwatchError(
+                f"{name} is no file that nbwatch has filed, or has gone{advice * with_copies}"
+            )
     return list({document.id: document for some in found for document in some}.values())
+
+
+def _as_now(store: Store, documents: Sequence[Document]) -> list[Document]:
+    now = (store.ledger.document(document.id) for document in documents)
+    return [document for document in now if document and not document.state.is_away]
 
 
 def _named(store: Store, name: str, with_copies: bool) -> list[Document]:
@@ -199,7 +209,8 @@ def confirm(
             )
             if not paths.is_folder(spelled_as_found(paths, f"{settings.train}/{name}"))
         }
-        if stale := [d for d in documents if not (label or d.label) and d.guess in new]:
+        gone = new.difference(as_label(rule.label) for rule in settings.rule)
+        if stale := [d for d in documents if not (label or d.label) and d.guess in gone]:
             raise NbwatchError(
                 f"the guess for {stale[0].place}, {stale[0].guess}, is no label any more; "
                 "give one with --label, or see what `nbwatch explain` makes of it now"

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.support import GIBBERISH, files_in, letter
+from tests.support import GIBBERISH, files_in, letter, put
 
 pytestmark = pytest.mark.anyio
 
@@ -158,3 +158,57 @@ async def test_twins_that_are_put_back_stay_two_files(space):
     for _ in range(2):
         space.run("undo")
     assert files_in(space.inbox) == ["a (2).txt", "a.txt"]
+
+
+@pytest.mark.parametrize("is_seen_between", [False, True])
+async def test_a_guess_that_is_backed_up_and_edited_stays_one(archive, is_seen_between):
+    shutil.copy(guess := archive.train / "bills/scan.txt", guess.with_name("backup.txt"))
+    if is_seen_between:
+        await archive.once()
+    put(guess, f"{guess.read_text()} paid on Monday")
+    await archive.once()
+    assert archive.status()["labels"] == EXAMPLES
+
+
+async def test_so_does_one_that_is_saved_anew_in_a_folder_that_is_renamed(archive):
+    guess = archive.train / "bills/scan.txt"
+    put(archive.root / "saved", guess.read_text()).replace(guess)
+    guess.parent.rename(archive.train / "invoices")
+    await archive.once()
+    assert archive.status()["labels"] == {"invoices": 4, "medical": 4}
+
+
+async def test_a_copy_of_a_guess_can_be_renamed_after_its_original_was_corrected(archive):
+    shutil.copy(archive.train / "bills/scan.txt", copy := archive.train / "bills/copy.txt")
+    await archive.once()
+    archive.run("confirm", "scan.txt", "--label", "medical")
+    copy.rename(copy.with_name("renamed.txt"))
+    await archive.once()
+    assert archive.status()["labels"] == {"bills": 4, "medical": 5}
+
+
+async def test_an_example_copied_from_sorted_stays_one_when_the_trees_are_merged(space):
+    space.drop("scan.txt", letter("bills", 50))
+    await space.once()
+    shutil.copy(space.sorted / "bills/scan.txt", space.train / "bills")
+    space.configure(sorted="train")
+    await space.once()
+    assert space.status()["labels"]["bills"] == 5
+
+
+async def test_a_second_download_that_was_deleted_does_not_capture_the_first(archive):
+    archive.drop("0.txt", letter("bills", 0))
+    await archive.once()
+    (archive.unsure / "0.txt").unlink()
+    (folder := archive.train / "bills/old").mkdir()
+    (archive.train / "bills/0.txt").rename(folder / "0.txt")
+    await archive.once()
+    assert [entry["event"] for entry in archive.history()] == ["sorted", "sorted"]
+
+
+async def test_a_name_never_comes_to_mean_an_older_document(archive):
+    archive.drop("scan.txt", letter("medical", 50))
+    await archive.once()
+    (archive.train / "medical/scan.txt").unlink()
+    archive.run("undo", "scan.txt", status=1)
+    assert files_in(archive.inbox) == []
