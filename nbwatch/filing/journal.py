@@ -3,8 +3,7 @@
 Every step can be repeated, and recovery after a crash runs the same steps. A batch shares its
 syncs. Everything that moves a file, in the daemon or in a command, goes through here.
 
-There is a journal for each mount that files are moved on, and one for lessons.
-So a mount that stalls holds up only its own.
+Each mount has a journal, so that one that stalls holds up only its own files. Lessons have another.
 """
 
 import errno

@@ -22,6 +22,7 @@ from nbwatch.reading.files import Reading
 from nbwatch.store.database import subtree
 from nbwatch.store.records import Document, GuessCopy, State
 from nbwatch.store.store import Store
+from nbwatch.tracking.identifying import Sight, identify
 from nbwatch.tracking.moves import Move, Tracker
 from nbwatch.tracking.tidying import note_moved_examples
 from nbwatch.watching.litter import litter_filter
@@ -101,7 +102,7 @@ class Guesses:
                 copies.update(reading.path for d in here if not self._is_taught(d.id))
                 continue
             holders = [self._checked(paths, d) for d in holders]
-            original = self._tracker.identify(paths, place, signature, holders, moves)
+            original = identify(self._store, paths, Sight(place, signature), holders, moves)
             original = original or next(
                 (d for d in holders if self._is_copy(paths, d, reading)), None
             )

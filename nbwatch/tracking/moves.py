@@ -7,23 +7,22 @@ loss from one place and its turning up in another may be seen in either order, a
 import os
 import time
 from collections import Counter
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from nbwatch.filing.journal import unfinished
 from nbwatch.fs.identity import Signature
-from nbwatch.fs.mounts import is_local, is_within
+from nbwatch.fs.mounts import is_within
 from nbwatch.fs.paths import Paths
 from nbwatch.model.fingerprint import Fingerprint
 from nbwatch.placing.layout import is_in_train, label_at, split
-from nbwatch.store.records import Document, GuessCopy, Lesson, State
+from nbwatch.store.records import Document, GuessCopy, State
 from nbwatch.store.store import Store
+from nbwatch.tracking.identifying import Sight, examples_with, identify, is_same_file
 from nbwatch.tracking.relocation import Relocation
 from nbwatch.tracking.tidying import conclude, time_of_move, went_with_folder
 from nbwatch.watching.scan import Found, compare
-
-_COARSEST_TIME_NS = 2 * 10**9  # FAT's
 
 Files = dict[str, Signature]
 """By place."""
@@ -85,43 +84,6 @@ class Tracker:
     def remember(self, place: str, size: int) -> None:
         self._lookalikes.setdefault(size, set()).add(place)
 
-    def identify(
-        self,
-        paths: Paths,
-        place: str,
-        signature: Signature,
-        holders: Sequence[Document],
-        found: Container[int],
-    ) -> Document | None:
-        """Which of the documents that have this file's content it is: one away, and not `found`."""
-        if not any(d.state.is_away and d.id not in found for d in holders):
-            return None
-        path = self._settings.path(place)
-        # Asked before the lessons are, so that a lesson's copy is in one or the other.
-        if any(path in action.transfer[:2] for action in unfinished(self._store)):
-            return None
-        for holder in holders:
-            is_on_its_way = not holder.state.is_away and _same_inode(holder, signature)
-            if is_on_its_way or _is_own_copy(self._ledger.lesson(holder.id), place, signature):
-                return None
-        label = label_at(self._settings, path)
-        has_twin_here = any(not d.state.is_away and d.label == label for d in holders)
-        candidates = [
-            document
-            for document in holders
-            if document.state.is_away
-            and document.id not in found
-            and self._may_have_come_later(place, signature, document.signature)
-            # A spare copy beside a guess says nothing, even if a twin of theirs went missing.
-            and (not has_twin_here or document.label == label or _same_inode(document, signature))
-            and not self._may_be_its_first(paths, document, place, signature)
-        ]
-
-        def likeness(d: Document) -> tuple[bool, ...]:
-            return d.place == place, _same_inode(d, signature), _has_name(d, place), bool(d.label)
-
-        return max(candidates, key=likeness, default=None)
-
     def record(self, paths: Paths, moves: Sequence[Move]) -> Followed:
         if not moves:
             return Followed([], 0, [])
@@ -161,36 +123,6 @@ class Tracker:
             return len(times_ns) if min(times_ns, default=0) >= since_ns else 1
         return 1
 
-    def _may_be_its_first(
-        self, paths: Paths, document: Document, place: str, signature: Signature
-    ) -> bool:
-        """A duplicate is often deleted, and the file of which it was a copy may be moved later."""
-        story = self._ledger.stories([document.id])[document.id]
-        if _same_inode(document, signature) or not any(entry.copy_of for entry in story):
-            return False
-        has_its_time = signature.same_bytes(document.signature)
-        if not has_its_time and signature.mtime_ns < document.signature.ctime_ns:
-            return True
-        twins = self._ledger.documents_holding(signature.size, document.digest)
-        others = {d.place for d in twins if not d.state.is_away} | self._examples_like(document)
-        is_first_elsewhere = any(paths.may_exist(self._settings.path(p)) for p in others - {place})
-        return has_its_time + _has_name(document, place) + is_first_elsewhere < 2
-
-    def _examples_like(self, document: Document) -> set[str]:
-        """The places of those with its bytes."""
-        examples = self._store.examples.paths_of(document.digest)
-        return {self._settings.place(f"{self._settings.train}/{path}") for path in examples}
-
-    def _may_have_come_later(self, place: str, file: Signature, document: Signature) -> bool:
-        """A file that was there all along is no move. A mount that keeps no ctime cannot tell."""
-        if document.ctime_ns <= file.ctime_ns:
-            return True
-        may_be_an_example = is_in_train(self._settings, place) and is_local(
-            self._settings.path(place)
-        )
-        has_its_time = abs(file.mtime_ns - document.mtime_ns) <= _COARSEST_TIME_NS
-        return file.ctime_ns == file.mtime_ns and has_its_time and not may_be_an_example
-
     def _is_still_there(self, paths: Paths, document: Document, now: Signature | None) -> bool:
         if not (now and now.same_bytes(document.signature)):
             return False
@@ -208,7 +140,7 @@ class Tracker:
         for document in lost:
             places |= self._lookalikes.pop(document.signature.size, set())
             if not (document.fingerprint and Fingerprint.parse(document.fingerprint).is_example):
-                places |= self._examples_like(document)
+                places |= examples_with(self._store, document.digest)
         files = {}
         for place in places:
             with suppress(OSError):
@@ -240,7 +172,7 @@ class Tracker:
             with suppress(OSError):
                 digest = paths.digest(self._settings.path(place))
                 holders = self._ledger.documents_holding(signature.size, digest)
-                if old := self.identify(paths, place, signature, holders, moves):
+                if old := identify(self._store, paths, Sight(place, signature), holders, moves):
                     moves[old.id] = Move(old, place, signature, digest)
                 elif place in by_place:
                     edits.append(Move(by_place[place], place, signature, digest))
@@ -250,7 +182,7 @@ class Tracker:
         """A document that is edited in its place has not moved to a copy that was made before."""
         for edit in edits:
             other = moves.setdefault(edit.old.id, edit)
-            if other is not edit and not _same_inode(edit.old, other.signature):
+            if other is not edit and not is_same_file(edit.old, other.signature):
                 moves[edit.old.id] = edit
                 self._note_backup(other)
         return list(moves.values())
@@ -289,20 +221,6 @@ class Tracker:
             document.label == lesson.label if lesson else is_within(document.label, document.guess)
         )
         return State.FILED if is_explained else State.TIDIED
-
-
-def _is_own_copy(lesson: Lesson | None, place: str, signature: Signature) -> bool:
-    copy = lesson and lesson.copy
-    return bool(copy and (copy.place == place or copy.signature == signature))
-
-
-def _same_inode(document: Document, signature: Signature) -> bool:
-    """That of a deleted file is soon used again, so the mtime must agree too."""
-    return document.signature[:3] == signature[:3]
-
-
-def _has_name(document: Document, place: str) -> bool:
-    return os.path.basename(document.place) == os.path.basename(place)
 
 
 def _folder(document: Document) -> str:

@@ -244,10 +244,8 @@ class Workspace:
                 os.ftruncate(descriptor, 0)
                 return descriptor
 
-            opener = (
-                safely if is_within(path := os.path.abspath(path), self.settings.root) else None
-            )
-            with open(path, "w", encoding="utf-8", opener=opener) as file:
+            is_inside = is_within(path := os.path.abspath(path), self.settings.root)
+            with open(path, "w", encoding="utf-8", opener=safely if is_inside else None) as file:
                 file.write(text)
 
     def dismiss_mounts(self) -> list[str]:
