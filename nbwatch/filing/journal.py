@@ -243,9 +243,7 @@ class Journal:
 
     def _prepare(self, folder: str, like: Sequence[str]) -> None:
         """Make the folder, unless a link would take it into the inbox or the training tree."""
-        existing = folder
-        while not self.paths.is_folder(existing):
-            existing = os.path.dirname(existing)
+        existing = self.paths.nearest_folder(folder)
         real = self.paths.folder(existing).real_path
         for watched in (self._settings.inbox, self._settings.train):
             if is_within(real, watched) and not is_within(folder, watched):

@@ -72,8 +72,7 @@ def close_up(paths: Paths, file: str, behind: Sequence[str]) -> None:
 
 def guards_lost(paths: Paths, source: str, target: str) -> list[str]:
     """The real folders down to `source` that keep out somebody whom none down to `target` does."""
-    while not paths.is_folder(target):
-        target = os.path.dirname(target)
+    target = paths.nearest_folder(target)
     ours, theirs = (_down_to(paths.folder(folder).real_path) for folder in (source, target))
     return [
         folder

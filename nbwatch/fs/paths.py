@@ -103,6 +103,12 @@ class Paths:
             return False
         return True
 
+    def nearest_folder(self, path: str) -> str:
+        """`path` if it is a folder, or else the first one above it."""
+        while not self.is_folder(path):
+            path = os.path.dirname(path)
+        return path
+
     def inode(self, folder: str) -> str:
         """Empty if it is not there. As text, since a share's can overflow SQLite's integers."""
         try:

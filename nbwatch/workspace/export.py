@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, TextIO
 from nbwatch.service.escaping import format_confidence, printable
 from nbwatch.store.records import BY_A_PERSON, Document, Entry, State
 from nbwatch.store.store import Store
-from nbwatch.workspace.whereabouts import follow_moves
+from nbwatch.workspace.whereabouts import follow_moves, still_there
 
 Decider = Literal["model", "rule", "person", "nobody"]
 
@@ -31,9 +31,9 @@ class Row(NamedTuple):
 def rows(store: Store) -> Iterator[Row]:
     """In the order of their arrival. Documents that have been deleted are left out."""
     documents = store.ledger.all_documents()
-    if len(there := _still_there(store, documents)) < len(documents):
+    if len(there := still_there(store, documents)) < len(documents):
         follow_moves(store)
-        there = _still_there(store, store.ledger.all_documents())
+        there = still_there(store, store.ledger.all_documents())
     return described(store, there)
 
 
@@ -54,11 +54,6 @@ def write_csv(listed: Iterable[Row], output: TextIO) -> None:
         confidence = "" if row.confidence is None else format_confidence(row.confidence)
         names = (_FORMULA.sub("'", printable(name)) for name in row[:3])
         table.writerow([*names, row.date, confidence, row.decided_by, arrived])
-
-
-def _still_there(store: Store, documents: Iterable[Document]) -> list[Document]:
-    with store.paths() as paths:
-        return [d for d in documents if paths.may_exist(store.settings.path(d.place))]
 
 
 def _row(document: Document, story: Sequence[Entry]) -> Row:

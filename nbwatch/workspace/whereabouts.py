@@ -1,15 +1,19 @@
 """For a command that finds documents gone from their places, with no daemon to follow them."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from nbwatch.store.records import Document
 from nbwatch.store.store import Store
 from nbwatch.watching.scan import linked_scanner
 
 
-def are_in_place(store: Store, documents: Iterable[Document]) -> bool:
+def still_there(store: Store, documents: Sequence[Document]) -> list[Document]:
     with store.paths() as paths:
-        return all(paths.may_exist(store.settings.path(document.place)) for document in documents)
+        return [d for d in documents if paths.may_exist(store.settings.path(d.place))]
+
+
+def are_in_place(store: Store, documents: Sequence[Document]) -> bool:
+    return len(still_there(store, documents)) == len(documents)
 
 
 def follow_moves(store: Store) -> None:
